@@ -168,6 +168,29 @@ def that_threshold_with_a_few_exceptions(rng):
     return a_dose_set_by_a_threshold(rng, exceptions=0.04)
 
 
+def a_slight_jump_between_neighbours(rng, n=1800, ends=(11, 12), effect=lambda x: 0.4 * (x >= 12)):
+    columns, c = normals(rng, n, 3)
+    x = rng.binomial(24, expit(0.4 * c[0] + 0.6 * rng.normal(size=n)))
+    y = effect(x) + c[0] + c[1] * c[2] + rng.normal(size=n)
+    return Situation(columns | {"x": x, "y": y}, effect(ends[1]) - effect(ends[0]), ends)
+
+
+def that_jump_at_one_end_of_a_long_contrast(rng):
+    return a_slight_jump_between_neighbours(rng, ends=(11, 16))
+
+
+def an_effect_that_alternates_between_neighbours(rng):
+    return a_slight_jump_between_neighbours(rng, effect=lambda x: 0.3 * (x % 2))
+
+
+def a_slight_jump_in_a_measurement(rng, n=2000):
+    c, noise = rng.normal(size=(2, n))
+    x = 60 + 4 * c + 9 * noise
+    return Situation(
+        {"c": c, "x": x, "y": 0.35 * (x > 65) + c + rng.normal(size=n)}, 0.35, (64, 66)
+    )
+
+
 def _idle_mediator(rng, binary, population, on_model=False, n=2000):
     """The effect varies with the confounder, so that unlike weights would show as mediation."""
 
@@ -204,6 +227,10 @@ SITUATIONS = {
         a_dose_that_is_well_predicted,
         a_dose_set_by_a_threshold,
         that_threshold_with_a_few_exceptions,
+        a_slight_jump_between_neighbours,
+        that_jump_at_one_end_of_a_long_contrast,
+        an_effect_that_alternates_between_neighbours,
+        a_slight_jump_in_a_measurement,
     )
 } | {
     f"a mediator with no effect: {kind}, `{population}`, on the {target}": partial(

@@ -68,6 +68,8 @@ BEYOND_CHANCE = 10
 #: The z-scores that chance rarely reaches among a thousand products, in a tree's search, and in a
 #: search of all cuts for a jump.
 PRODUCT_SCORE, RULE_SCORE, JUMP_SCORE = 3.7, 4.5, 5
+#: From this z-score on, the interval allows for a jump that the curve itself does not take.
+DOUBTFUL_JUMP_SCORE = 3
 #: The numbers of knots to choose among: for the curve, and for how the scores bend it.
 CURVE_KNOTS, BEND_KNOTS = (3, 4, 6, 9, 14, 22, 34, 50), (2, 3, 5, 8)
 #: Trees deep enough for three-way interactions, at a rate that stops soon where they do not help.
@@ -99,5 +101,7 @@ MOST_LEVELS = 60
 MOST_LEVELS_TESTED, MOST_DUMMIES = 30, 250
 #: A pair with a rare yes/no column gets more rows, until they hold this many of its rare value.
 ENOUGH_EVENTS = 400
+#: The stretches of a continuous feature in which a smoothed curve's residuals are kept.
+MOST_STRETCHES = 100
 #: The subgroups named for one value, and the jumps of each kind in one curve.
 MOST_SUBGROUPS, MOST_JUMPS = 4, 2

@@ -28,6 +28,7 @@ from causalviz.results.grid import Grid
 from causalviz.thresholds import (
     BEND_KNOTS,
     CURVE_KNOTS,
+    DOUBTFUL_JUMP_SCORE,
     FEW_CROSSING,
     FEWEST_AT_LEVEL,
     JUMP_SCORE,
@@ -137,11 +138,14 @@ class Doses:
 
     def effect(self, grid: Grid) -> Estimate:
         """Estimate the total or the direct effect's curve."""
-        target, grid = self.problem.target, grid.report or grid
+        target, grid, series = self.problem.target, grid.report or grid, self._series
         assert target is not None
         if self.problem.estimand.accumulates:
-            return self._accumulated(self._series, grid)
-        return self._series.for_everyone(grid.points, target.values)
+            curve = self._accumulated(series, grid)
+        else:
+            curve = series.for_everyone(grid.points, target.values)
+        left = series.fit.residuals(target.values)
+        return replace(curve, residuals=np.where(series.weights > 0, left, np.nan))
 
     def _accumulated(self, series: Series, grid: Grid) -> Estimate:
         """Add up small steps, each at the mean scores there (Altonji and Matzkin 2005)."""
@@ -191,7 +195,8 @@ class Doses:
     def _series(self) -> Series:
         """Take bases one size finer than cross-validation picks, so that their bias is small.
 
-        The smooth fit keeps the size that it picks, and so the interval spans that choice too.
+        The smooth fit keeps the size that it picks, and takes a jump on weaker evidence. The
+        interval thus spans those choices too.
         """
         problem, target = self.problem, self.problem.target
         assert target is not None
@@ -237,6 +242,7 @@ class Doses:
         )
         cuts = np.flatnonzero(np.diff(values[order]) > 0)
         cuts = cuts[(cuts >= FEWEST_AT_LEVEL) & (cuts < len(order) - FEWEST_AT_LEVEL)]
-        if not len(cuts) or scores[best := cuts[scores[cuts].argmax()]] < JUMP_SCORE**2:
+        least = JUMP_SCORE if self.problem.trees else DOUBTFUL_JUMP_SCORE
+        if not len(cuts) or scores[best := cuts[scores[cuts].argmax()]] < least**2:
             return None
         return float(values[order][best : best + 2].mean())

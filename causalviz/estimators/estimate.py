@@ -23,11 +23,14 @@ class Estimate:
         Rows by values.
     shift : array
         How far the values move under another fit of the nuisance models.
+    residuals : array or None
+        For a curve that was smoothed, what it leaves of each row's target; NaN off its rows.
     """
 
     point: Band
     influence: Floats
     shift: Floats
+    residuals: Floats | None = None
 
     @classmethod
     def of(cls, values: Floats, influence: Floats) -> Estimate:
@@ -56,7 +59,8 @@ class Estimate:
     def combine(self, matrix: Floats) -> Estimate:
         """Take linear combinations of the values, one for each row of `matrix`."""
         known = np.nan_to_num(matrix)
-        return Estimate(self.point.combine(matrix), self.influence @ known.T, known @ self.shift)
+        point, influence = self.point.combine(matrix), self.influence @ known.T
+        return Estimate(point, influence, known @ self.shift, self.residuals)
 
     def interpolate(self, matrix: Floats, points: Floats) -> Estimate:
         return replace(self.combine(matrix), point=self.point.interpolate(matrix, points))
@@ -65,10 +69,13 @@ class Estimate:
         """Add estimates from the same rows. Their errors are summed row by row, and so exactly."""
         a, b = self.point, other.point
         point = Band(a.centre + b.centre, a.covariance + b.covariance)
-        return Estimate(point, self.influence + other.influence, self.shift + other.shift)
+        left = [part.residuals for part in (self, other) if part.residuals is not None]
+        influence, shift = self.influence + other.influence, self.shift + other.shift
+        return Estimate(point, influence, shift, np.sum(left, axis=0) if left else None)
 
     def __sub__(self, other: Estimate) -> Estimate:
-        return self + other.combine(-np.eye(len(other.values)))
+        left = None if other.residuals is None else -other.residuals
+        return self + replace(other.combine(-np.eye(len(other.values))), residuals=left)
 
     def band(self, clusters: np.ndarray | None) -> Band:
         """Sum the influence within clusters, and square it (Liang and Zeger 1986).

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations, permutations
 
 import numpy as np
@@ -17,9 +17,9 @@ from causalviz.estimators.estimate import Estimate
 from causalviz.estimators.problem import Problem
 from causalviz.pipeline.describing import weighting
 from causalviz.pipeline.methods import PROCEDURES, bare_curve, estimate_of, spanning_both_fits
-from causalviz.results.effect_curve import EffectCurve, PairContrast
+from causalviz.results.effect_curve import EffectCurve, Misfit, PairContrast
 from causalviz.results.grid import Grid
-from causalviz.thresholds import COARSENESS, PAIRED_LEVELS
+from causalviz.thresholds import COARSENESS, FEWEST_AT_LEVEL, MOST_STRETCHES, PAIRED_LEVELS
 
 #: The estimate of each step between two levels, and whether it is supported.
 Pairs = Mapping[tuple[int, int], tuple[Estimate, bool]]
@@ -33,12 +33,32 @@ class Answer:
     estimate: Estimate
     supported: Flags
 
+    @cached_property
     def curve(self) -> EffectCurve:
         problem, grid = self.problem, self.problem.grid
         if grid.discrete and problem.estimand.accumulates and problem.enough_rows:
             grid = replace(grid, reference=problem.steps[0][0])
         supported = self.supported & np.isfinite(self.estimate.values)
-        return EffectCurve(grid, self.estimate.band(problem.sample.clusters), supported)
+        band = self.estimate.band(problem.sample.clusters)
+        return EffectCurve(grid, band, supported, misfit=self._misfit())
+
+    def _misfit(self) -> Misfit | None:
+        """Average the residuals at each value or, where rows are few, in stretches of values."""
+        if (left := self.estimate.residuals) is None:
+            return None
+        sample, fitted = self.problem.sample, ~np.isnan(left)
+        values, weights = self.problem.feature.values[fitted], sample.weights[fitted]
+        edges = np.sort(values)[:: max(FEWEST_AT_LEVEL, len(values) // MOST_STRETCHES)]
+        if len(distinct := np.unique(values)) <= MOST_STRETCHES:
+            edges = distinct
+        places = np.searchsorted(np.unique(edges), values, "right") - 1
+        if len(totals := np.bincount(places, weights)) < 2:
+            return None
+        # About the curve, and not about its own mean: a stretch may hold one row.
+        influence = np.zeros((len(left), len(totals)))
+        influence[fitted, places] = weights * left[fitted] / totals[places]
+        means = Estimate.of(influence.sum(axis=0), influence).band(sample.clusters)
+        return Misfit(np.bincount(places, weights * values) / totals, totals, means)
 
     def on(self, grid: Grid) -> Estimate:
         """Give the curve on another grid: by reading this one where it can, or else anew."""

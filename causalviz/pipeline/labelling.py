@@ -45,7 +45,7 @@ def answer_of(subject: Subject) -> Answer:
 
 def explanation_of(job: Job, subject: Subject, answer: Answer) -> Explanation:
     """Check a question, and label its answer."""
-    verdict, problem, judged = subject.verdict, subject.problem, answer.curve()
+    verdict, problem, judged = subject.verdict, subject.problem, answer.curve
     remedies, ruled_out = graph_remedies(job, verdict)
     # The first failure is the label's reason, so lead with a path that no repair can block.
     conditions = sorted(
@@ -84,7 +84,7 @@ def explanation_of(job: Job, subject: Subject, answer: Answer) -> Explanation:
 
 def with_numbers(job: Job, result: Explanation, answer: Answer) -> Explanation:
     """Put an answer's curves and contrasts into a result."""
-    problem, judged = answer.problem, answer.curve()
+    problem, judged = answer.problem, answer.curve
     grid = grid_of(job, problem.estimand.method, result.feature, job.option("grid", result.feature))
     return replace(
         result,

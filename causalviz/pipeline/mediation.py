@@ -93,7 +93,7 @@ class _Part:
 
     def into(self, job: Job, result: Explanation) -> Explanation:
         """Subtract the curve's value at an anchor, on whose support every value then rests."""
-        problem, grid, judged = self.answer.problem, self.grid, self.answer.curve()
+        problem, grid, judged = self.answer.problem, self.grid, self.answer.curve
         anchor = grid.reference
         if not grid.discrete:
             anchor = int(
@@ -134,6 +134,6 @@ def _parts(answers: list[Answer], judged: Grid, shown: Grid) -> list[_Part]:
     first = _Part(total, shown, total.on(shown), total.pairs())
     if not direct.problem.estimand.caused and not direct.problem.estimand.method.holds_mediators:
         return [first, first, first - first]  # With no mediator they are one estimate.
-    moved = Answer(total.problem, read(judged), direct.curve().covers(judged.values))
+    moved = Answer(total.problem, read(judged), direct.curve.covers(judged.values))
     second = _Part(moved, shown, read(shown), direct.pairs())
     return [first, second, first - second]

@@ -101,9 +101,8 @@ def estimate_of(problem: Problem, grid: Grid | None = None) -> Estimate | None:
 def spanning_both_fits(estimate: Callable[[Problem], Estimate], problem: Problem) -> Estimate:
     """Estimate with the nuisance models' tree fits, and let the interval span the smooth fits'."""
     found = estimate(problem)
-    if not problem.estimand.given or (
-        problem.target is None and not problem.estimand.method.adjusts
-    ):
+    regressed = problem.target is not None or problem.estimand.method.adjusts
+    if found.residuals is None and not (regressed and problem.estimand.given):
         return found
     smooth = estimate(replace(problem, trees=False))
     return replace(found, shift=np.nan_to_num(smooth.values - found.values))

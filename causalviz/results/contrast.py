@@ -54,6 +54,8 @@ def contrast_of(result: Explanation, a: Any, b: Any) -> Contrast:
         ) from None
     curve = shown if on_grid or np.isnan(judged.grid.interpolation([a, b])).any() else judged
     change = _change(curve.band, curve, a, b)
+    if judged.misfit is not None:
+        change = judged.misfit.widen(change, judged.grid.locate([a, b]))
     covered = curve.covers([a, b]) & judged.covers([a, b])
     objections = list(_objections(result, a, b, covered, change))
     if result.pairs and a != b:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,12 +22,15 @@ class EffectCurve:
         Where the data hold the combinations that the curve rests on.
     plain : array or None
         The model's bare curve, where this is a repair of it.
+    misfit : Misfit or None
+        What the curve leaves over, if it was smoothed.
     """
 
     grid: Grid
     band: Band
     supported: NDArray[np.bool_]
     plain: Floats | None = None
+    misfit: Misfit | None = None
 
     @property
     def estimate(self) -> Floats:
@@ -44,6 +47,30 @@ class EffectCurve:
         plain = None if self.plain is None else combine(matrix, self.plain)
         band = self.band.interpolate(matrix, self.grid.points)
         return EffectCurve(grid, band, self.covers(grid.values), plain)
+
+
+@dataclass(frozen=True, eq=False)
+class Misfit:
+    """A smoothed curve's mean residuals in short stretches, with their places and weights."""
+
+    points: Floats
+    weights: Floats
+    band: Band
+
+    def widen(self, change: Band, ends: Floats) -> Band:
+        """Make a contrast no surer than the rows around its two `ends` are.
+
+        Splines cannot tell close values apart, and would round off a step between them (compare
+        Lee and Card 2008). So the rows are averaged at the contrast's own resolution, and the
+        interval spans that answer too. For distant ends it is the curve's, and nothing changes.
+        """
+        after = np.clip(np.searchsorted(self.points, ends.mean()), 1, len(self.points) - 1)
+        reach = max(np.ptp(ends), self.points[after] - self.points[after - 1])
+        near = (1 - np.abs(self.points - ends[:, None]) / reach).clip(0) * self.weights
+        start, end = near / near.sum(axis=1, keepdims=True).clip(1e-300)
+        rough = self.band.combine((end - start)[None])
+        variance = np.maximum(change.covariance, rough.covariance) + rough.centre**2
+        return replace(change, covariance=variance)
 
 
 @dataclass(frozen=True, eq=False)
