@@ -15,6 +15,10 @@ class CausalvizError(ValueError):
     """
 
 
+class NoCurve(CausalvizError):
+    """A feature has no curve, which need not stop the others'."""
+
+
 class _UnknownKey(CausalvizError, KeyError):
     """A KeyError too, so that `in` and `get` work."""
 

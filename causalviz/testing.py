@@ -15,7 +15,7 @@ from causalviz.claims.claim import (
     stated_population,
 )
 from causalviz.claims.formats import describe
-from causalviz.errors import CausalvizError, unknown_name
+from causalviz.errors import CausalvizError
 from causalviz.estimands import ADJUSTED_PD, PD
 from causalviz.graph import Graph, as_graph
 from causalviz.identify import Verdict
@@ -140,6 +140,4 @@ def _model_inputs(model: Any, claim: Claim, graph: Graph, weights: Any) -> tuple
         names = resolve_inputs(model, table, claim.inputs, aside)
     if names is None:
         raise CausalvizError("the model does not name its inputs, so pass them as inputs=.")
-    if claim.feature not in names:
-        raise unknown_name(claim.feature, names, "the model's inputs")
     return tuple(names)

@@ -63,6 +63,10 @@ FEWEST_GROUPS = 6
 #: Equal rows are copies when this many times as many recur as chance would give.
 BEYOND_CHANCE = 10
 
+#: A derived column may miss its function by this share of its deviation, as rounding does; and in
+#: a few rows by this share, as it does where the function turns between two rows.
+DERIVED_ROUNDING, DERIVED_TURNING = 0.01, 0.1
+
 # The fits.
 
 #: The z-scores that chance rarely reaches among a thousand products, in a tree's search, and in a

@@ -62,7 +62,6 @@ def test_bad_input_is_an_error_and_not_a_failure(data):
         ({"effect": "auto"}, '"total" or "direct"'),
         ({"inputs": "age"}, "list of names"),
         ({"model": lambda frame: frame["dose"]}, "inputs="),
-        ({"model": fit(data, "age")}, "not in the model's inputs"),
         ({"weights": "w"}, "needs model and data"),
     ]:
         with pytest.raises(CausalvizError, match=message):

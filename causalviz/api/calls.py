@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from causalviz.data.table import as_names
-from causalviz.errors import CausalvizError
+from causalviz.data.table import as_name, as_names
+from causalviz.errors import CausalvizError, NoCurve
 from causalviz.graph import Graph
 from causalviz.models.caller import Scale
 from causalviz.pipeline.job import Job
@@ -25,6 +25,7 @@ def explain(
     feature: str,
     *,
     inputs: Iterable[str] | None = None,
+    derived: Mapping[str, Any] | None = None,
     outcome: str | None = None,
     effect: str = "auto",
     method: str = "auto",
@@ -56,8 +57,12 @@ def explain(
         the graph that it lacks count as unmeasured.
     graph : Graph or str
     feature : str
+        Any measured node. Its effect on a model that omits it runs through the inputs it causes.
     inputs : list of str, optional
         The model's columns, if it does not remember them. By default, all but the outcome.
+    derived : dict, optional
+        For an input that is computed from others, its function of a DataFrame. A node marked
+        derived needs none if it has one parent.
     outcome : str, optional
         The column on which the effect is wanted. By default it is the model's prediction.
     effect : {"auto", "total", "direct"}
@@ -105,6 +110,7 @@ def explain(
     """
     options = Options(
         inputs=inputs,
+        derived=derived,
         outcome=outcome,
         effect=effect,
         method=method,
@@ -121,10 +127,12 @@ def explain(
         n_jobs=n_jobs,
         seed=seed,
     )
-    job = _job(model, data, graph, options)
+    job = _job(model, data, graph, options, feature := as_name(feature))
     if (classes := job.responses) is not None:
         _refuse_groups(options, "several classes")
-        each = {c: Job.of(model, data, graph, replace(options, response=c)) for c in classes}
+        each = {
+            c: Job.of(model, data, graph, replace(options, response=c), feature) for c in classes
+        }
         return Explanations({c: explain_feature(each[c], feature) for c in classes}, "class")
     if by is None:
         return explain_feature(job, feature)
@@ -150,7 +158,8 @@ def explain_all(
     model, data, graph
         As for `explain`.
     features : list of str, optional
-        By default, all the model's inputs; with no model, every measured cause of the outcome.
+        By default, all the variables that the model takes; with no model, every measured cause of
+        the outcome. One that has no curve, such as a constant, is listed in ``.skipped``.
     **options
         As for `explain`, but for `by` and several responses. `grid` and `reference` may be
         dicts by feature.
@@ -165,13 +174,20 @@ def explain_all(
     {'x': ('ale', True), 'm': ('pd', True)}
     """
     job = single_job(model, data, graph, Options.of(options), "explain_all")
-    if features is None and job.predictor is not None:
-        features = job.predictor.inputs
-    elif features is None:
-        features = job.options.inputs or job.causes
-    if not (names := as_names(features)):
+    if features is None:
+        features = job.predictor.variables if job.predictor else job.inputs or job.causes
+    if not (names := tuple(map(as_name, as_names(features)))):
         raise CausalvizError("features= is empty, so there is nothing to explain.")
-    return Explanations({name: explain_feature(job, name) for name in names}, "feature")
+    results, skipped = {}, {}
+    for name in names:
+        own = Job.of(model, data, graph, job.options, name) if name in job.variables.behind else job
+        try:
+            results[name] = explain_feature(own, name)
+        except NoCurve as reason:
+            skipped[name] = str(reason)
+    if not results:
+        raise CausalvizError(" ".join(skipped.values()))
+    return Explanations(results, "feature", skipped)
 
 
 def compare(
@@ -200,25 +216,28 @@ def compare(
     shared = Options.of(options)
     if shared.outcome is not None and shared.from_data is None:
         shared = replace(shared, from_data=False)
-    jobs = {name: single_job(m, data, graph, shared, "compare") for name, m in models.items()}
+    feature = as_name(feature)
+    jobs = {n: single_job(m, data, graph, shared, "compare", feature) for n, m in models.items()}
     return Explanations({name: explain_feature(jobs[name], feature) for name in jobs}, "model")
 
 
-def single_job(model: Any, data: Any, graph: Graph | str, options: Options, call: str) -> Job:
+def single_job(
+    model: Any, data: Any, graph: Graph | str, options: Options, call: str, feature: object = None
+) -> Job:
     """Prepare a call whose results already vary in one way."""
     _refuse_groups(options, call)
-    job = _job(model, data, graph, options)
+    job = _job(model, data, graph, options, feature)
     if job.responses is not None:
         raise CausalvizError(f"{call} takes one class or output at a time: name it as response=.")
     return job
 
 
-def _job(model: Any, data: Any, graph: Graph | str, options: Options) -> Job:
+def _job(model: Any, data: Any, graph: Graph | str, options: Options, feature: object) -> Job:
     if model is None and options.outcome is None:
         raise CausalvizError("With no model there is no prediction to explain: name an outcome=.")
     if model is None and options.from_data is False:
         raise CausalvizError("from_data=False reports the model's curve, but the model is None.")
-    return Job.of(model, data, graph, options)
+    return Job.of(model, data, graph, options, feature)
 
 
 def _refuse_groups(options: Options, call: str) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from causalviz.api.calls import single_job
+from causalviz.data.table import as_name
 from causalviz.errors import CausalvizError
 from causalviz.graph import Graph
 from causalviz.pipeline.mediation import split_effect
@@ -38,5 +39,7 @@ def decompose(
         raise CausalvizError(
             f"decompose picks the method for each effect; leave out {fixed.pop()}=."
         )
-    job = single_job(model, data, graph, Options.of(options), "decompose")
+    job = single_job(
+        model, data, graph, Options.of(options), "decompose", feature := as_name(feature)
+    )
     return Decomposition(split_effect(job, feature), "effect")

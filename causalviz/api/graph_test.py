@@ -5,11 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from causalviz.checks.independence import IndependenceTester
-from causalviz.data.table import as_table
+from causalviz.data.table import as_table, with_text_names
+from causalviz.errors import CausalvizError, list_names
 from causalviz.graph import Graph, as_graph
 from causalviz.identify import implied_independences
 from causalviz.nuisance.learner import one_thread
-from causalviz.pipeline.job import draw_sample, measured_graph
+from causalviz.pipeline.job import draw_sample
+from causalviz.pipeline.variables import Variables
 from causalviz.results.graph_fit import GraphFit
 
 
@@ -34,8 +36,14 @@ def graph_fit(
     >>> list(cv.graph_fit(cv.Graph("z -> x -> y"), data).to_frame().status)
     ['contradicted']
     """
-    table = as_table(data, weights=weights, cluster=cluster)
-    graph = measured_graph(as_graph(graph), table.columns)
+    table = with_text_names(as_table(data, weights=weights, cluster=cluster))
+    variables = Variables.of(table, as_graph(graph))
+    table, graph = variables.table, variables.graph
+    if variables.unmeasured and len(graph.nodes) - len(graph.latent) < 2:
+        raise CausalvizError(
+            f"Nothing can be tested: the data lack {list_names(map(repr, variables.unmeasured))}. "
+            f"They have {list_names(map(repr, table.columns))}."
+        )
     tester = IndependenceTester(draw_sample(table, graph, seed))
     with one_thread():
         tests = tester.test_all([(i.a, i.b, i.given) for i in implied_independences(graph)])

@@ -27,6 +27,10 @@ class Trial(str):
         return trial
 
 
+class Hint(str):
+    """A remedy that cannot be tried, and that is offered even beside those that worked."""
+
+
 @dataclass(frozen=True, eq=False)
 class Support:
     """The values of the grid that the data support, and the `overlap` condition that follows."""

@@ -1,6 +1,7 @@
 """A claim, and the test of it."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,6 +9,7 @@ from causalviz.errors import CausalvizError, list_names
 from causalviz.estimands import population_named
 from causalviz.graph import Graph, as_graph
 from causalviz.identify import Verdict, analyze
+from causalviz.identify.question import ask
 from causalviz.results.condition import Condition
 
 
@@ -131,24 +133,35 @@ def check(claim: Claim) -> Finding:
     from causalviz.pipeline.options import Options
     from causalviz.results.label import is_causal
 
-    options = Options(outcome=verdict.outcome, population=population, cluster=claim.cluster)
-    job = Job.of(None, load_data(claim.data, verdict.graph, claim.cluster), verdict.graph, options)
-    job.table.require([verdict.feature, *(question.inputs or ())])
-    notes = [f"the data lack {list_names(job.unmeasured)}: taken as unmeasured"] * bool(
-        job.unmeasured
+    options = Options(
+        inputs=question.inputs,
+        outcome=verdict.outcome,
+        population=population,
+        cluster=claim.cluster,
     )
-    verdict = ask_graph(replace(question, graph=job.graph)).for_the_data()
+    graph = as_graph(question.graph)
+    job = Job.of(
+        None,
+        load_data(claim.data, graph, claim.cluster, question.inputs or ()),
+        graph,
+        options,
+        verdict.feature,
+    )
+    job.table.require([verdict.feature, *(job.inputs or ())])
+    notes = list(job.variables.notes(verdict.feature, ()))
+    asked = job.inputs, verdict.outcome, claim.effect, claim.method, None, job.variables.opaque
+    verdict = Verdict.on(ask(job.graph, verdict.feature, *asked)).for_the_data()
     conditions = check_feature(job, verdict) if verdict.identified else ()
     if verdict.identified and verdict.outcome is None:
         notes.append("the checks that need a model were not run")
     return Finding(claim, verdict, conditions, is_causal(verdict, conditions), tuple(notes))
 
 
-def load_data(data: Any, graph: Graph, cluster: Any) -> Any:
+def load_data(data: Any, graph: Graph, cluster: Any, inputs: Iterable[str] = ()) -> Any:
     """Read `data` if it is a file's path."""
     if not isinstance(data, str | os.PathLike):
         return data
     from causalviz.io.tables import read_table
 
-    needed = {*graph.nodes, *([cluster] if isinstance(cluster, str) else [])}
+    needed = {*graph.nodes, *inputs, *([cluster] if isinstance(cluster, str) else [])}
     return read_table(data, needed.difference(graph.latent))

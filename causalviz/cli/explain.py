@@ -44,7 +44,9 @@ def add_parser(subparsers: Any) -> None:
 
 def _add_model_options(group: Any) -> None:
     source = group.add_mutually_exclusive_group()
-    source.add_argument("--model", help="a LightGBM, XGBoost or skops file, or package.module:name")
+    source.add_argument(
+        "--model", help="a LightGBM, XGBoost, CatBoost or skops file, or package.module:name"
+    )
     source.add_argument(
         "--fit",
         metavar="Y",
@@ -53,6 +55,14 @@ def _add_model_options(group: Any) -> None:
     add = group.add_argument
     add("--allow-pickle", action="store_true", help="load a pickle or joblib file, which runs code")
     add("--trust", metavar="TYPE", action="append", default=[], help="allow a type in a skops file")
+    add("--missing", metavar="NUMBER", type=float, help="XGBoost's missing=, which its files lack")
+    add(
+        "--derived",
+        metavar="NAME=MODULE:FUNCTION",
+        action="append",
+        default=[],
+        help="how to compute a node that is derived from several others",
+    )
     add(
         "--inputs",
         metavar="A,B",
@@ -66,7 +76,7 @@ def _add_model_options(group: Any) -> None:
 
 def _add_question_options(group: Any) -> None:
     add = group.add_argument
-    add("--feature", metavar="X", help="explain only this input (default: all)")
+    add("--feature", metavar="X", help="explain only this variable (default: all)")
     add("--outcome", metavar="Y", help="the target node (default: the model's prediction)")
     add("--effect", choices=["auto", "total", "direct"], default="auto", help="default: either")
     add("--by", metavar="COLUMN", help="a curve of --feature for each level of this column")
@@ -109,23 +119,30 @@ def _explain(arguments: argparse.Namespace) -> Explanation | Explanations:
     from causalviz.api import explain, explain_all
     from causalviz.graph import read_graph
     from causalviz.io.model_categories import with_model_categories
-    from causalviz.io.models import load_model
+    from causalviz.io.models import load_functions, load_model
     from causalviz.io.tables import read_table
+    from causalviz.models.inputs import input_names
 
     graph, model = read_graph(arguments.graph), None
     if arguments.model is not None:
         model = load_model(
-            arguments.model, allow_pickle=arguments.allow_pickle, trust=arguments.trust
+            arguments.model,
+            allow_pickle=arguments.allow_pickle,
+            trust=arguments.trust,
+            missing=arguments.missing,
         )
-    # A model's inputs must be nodes, so no other column matters.
     needed = {*graph.nodes, *filter(None, [arguments.weights, arguments.fit])} - set(graph.latent)
     needed |= {arguments.cluster} if isinstance(arguments.cluster, str) else set()
+    needed |= {*(input_names(model) or ()), *(arguments.inputs or ())}
     data = read_table(arguments.data, needed)
     names = ["inputs", "outcome", "effect", "population", "cluster"]
     names += ["scale", "weights", "from_data", "seed"]
     options = {name: getattr(arguments, name) for name in names}
+    options["derived"] = load_functions(
+        dict(pair.partition("=")[::2] for pair in arguments.derived)
+    )
     if arguments.model is not None:
-        data = with_model_categories(model, data)
+        data = with_model_categories(model, data, arguments.inputs)
     elif arguments.fit is not None:
         model = _fit(arguments, graph, data)
         if arguments.outcome is None and arguments.fit in graph:

@@ -23,9 +23,8 @@ _HELD = 2**21
 
 def ale_curves(predictor: Predictor, table: Table, grids: Sequence[Grid]) -> list[Curve]:
     """Compute a curve for each grid, and within it for each of the predictor's outputs."""
-    predictor.require(grid.feature for grid in grids)
     summarize = partial(_local_effects, predictor, grids)
-    moments = add_up(table.map(summarize, predictor.inputs))
+    moments = add_up(table.map(summarize, predictor.columns(grid.feature for grid in grids)))
     curves = []
     for grid, within, outward in zip(grids, moments[::2], moments[1::2], strict=True):
         reported, used = grid.report or grid, int(within.count.sum())

@@ -22,7 +22,7 @@ def ale_surfaces(predictor: Predictor, table: Table, pairs: Sequence[Pair]) -> l
         for grid in pair:
             predictor.require([grid.feature])
             _check(grid)
-    totals = add_up(table.map(partial(_second_differences, predictor, pairs), predictor.inputs))
+    totals = add_up(table.map(partial(_second_differences, predictor, pairs), predictor.columns()))
     surfaces = []
     for (first, second), moments in zip(pairs, totals, strict=True):
         weights = moments.weight.reshape(len(first) - 1, len(second) - 1)

@@ -1,6 +1,7 @@
 """The public calls for bare curves and surfaces, which need no graph and carry no label."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from numbers import Integral
@@ -15,7 +16,8 @@ from causalviz.data.grid import Grid, ale_grid, for_feature, pd_grid
 from causalviz.data.table import Table, as_table
 from causalviz.errors import CausalvizError
 from causalviz.models.caller import Scale
-from causalviz.models.predictor import Predictor, as_predictor, input_names
+from causalviz.models.derived import predictor_of_variables
+from causalviz.models.predictor import Predictor, input_names
 from causalviz.results.curve import Curves
 
 #: Points or bins along each side of a surface, by default, and the most cells in all.
@@ -29,6 +31,7 @@ def partial_dependence(
     feature: Any,
     *,
     inputs: Iterable[str] | None = None,
+    derived: Mapping[str, Any] | None = None,
     grid: Any = None,
     response: Any = None,
     scale: Scale = "probability",
@@ -51,6 +54,9 @@ def partial_dependence(
         A name; a tuple of two for a surface; or a list of either.
     inputs : list of str, optional
         The model's columns in order, if it does not remember them. By default, every column.
+    derived : dict, optional
+        Inputs that move with the feature: each with a function of a DataFrame, or the name of the
+        one column that it follows from. A variable's dummies need no entry.
     grid : int, list or dict, optional
         A number of points from the 5th to the 95th percentile (50, or 20 a side for a surface),
         or the values themselves; or a dict of these by feature. A discrete feature has its levels.
@@ -81,9 +87,8 @@ def partial_dependence(
     1    1.5      67.5
     """
     table = _table(model, data, feature, inputs, weights)
-    predictor = as_predictor(
-        model, table, inputs=inputs, response=response, scale=scale, n_jobs=n_jobs
-    )
+    options = {"inputs": inputs, "response": response, "scale": scale, "n_jobs": n_jobs}
+    table, predictor = predictor_of_variables(model, table, _features(feature), derived, **options)
     singles, pairs = _grids(predictor, table, feature, grid, partial(pd_grid, table))
     if individual and pairs:
         raise CausalvizError("individual=True is for one feature at a time, not for a surface.")
@@ -97,6 +102,7 @@ def accumulated_local_effects(
     feature: Any,
     *,
     inputs: Iterable[str] | None = None,
+    derived: Mapping[str, Any] | None = None,
     grid: Any = None,
     reference: Any = None,
     response: Any = None,
@@ -112,7 +118,7 @@ def accumulated_local_effects(
 
     Parameters
     ----------
-    model, data, inputs, response, scale, weights, n_jobs
+    model, data, inputs, derived, response, scale, weights, n_jobs
         As for `partial_dependence`.
     feature : str, tuple or list
         A name; a tuple of two for their second-order effect; or a list of either.
@@ -136,9 +142,8 @@ def accumulated_local_effects(
     array([-17.5,  17.5])
     """
     table = _table(model, data, feature, inputs, weights)
-    predictor = as_predictor(
-        model, table, inputs=inputs, response=response, scale=scale, n_jobs=n_jobs
-    )
+    options = {"inputs": inputs, "response": response, "scale": scale, "n_jobs": n_jobs}
+    table, predictor = predictor_of_variables(model, table, _features(feature), derived, **options)
 
     def choose(name: str, size: Any) -> Grid:
         return ale_grid(table, name, size, for_feature(reference, name, table.require))
@@ -151,11 +156,14 @@ def accumulated_local_effects(
 
 def _table(model: Any, data: Any, feature: Any, inputs: Any, weights: Any) -> Table:
     names = input_names(model) if inputs is None else inputs
-    if names is None and isinstance(data, np.ndarray):
-        asked = [name for key in _keys(feature) for name in _names(key)]
-        if all(isinstance(name, Integral) for name in asked):
-            names = range(data.shape[-1])
+    numbered = all(isinstance(name, Integral) for name in _features(feature))
+    if names is None and isinstance(data, np.ndarray) and numbered:
+        names = range(data.shape[-1])
     return as_table(data, inputs=names, weights=weights)
+
+
+def _features(feature: Any) -> list[Any]:
+    return [name for key in _keys(feature) for name in _names(key)]
 
 
 def _is_list(feature: Any) -> bool:
@@ -221,6 +229,7 @@ def _gather(
     for estimator, grids in jobs:
         if grids:
             results = estimator(predictor, table, list(grids.values()))
+            results = [replace(result, note=predictor.note) for result in results]
             found.update(zip(product(grids, names), results, strict=True))
     order = list(product(_keys(feature), names))
     if not predictor.several:

@@ -1,6 +1,6 @@
 """Friedman and Popescu's (2008) H²: how much of a pair's joint effect is interaction."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 from numbers import Integral
 from typing import Any
@@ -12,7 +12,8 @@ from causalviz.data.rows import Rows
 from causalviz.data.table import as_names, as_table
 from causalviz.errors import CausalvizError
 from causalviz.models.caller import Scale
-from causalviz.models.predictor import Predictor, as_predictor, input_names
+from causalviz.models.derived import predictor_of_variables
+from causalviz.models.predictor import Predictor, input_names
 
 #: The most pairs whose cells are asked for in one call.
 _PAIRS_AT_ONCE = 64
@@ -24,6 +25,7 @@ def interaction_strength(
     features: Iterable[str] | None = None,
     *,
     inputs: Iterable[str] | None = None,
+    derived: Mapping[str, Any] | None = None,
     response: Any = None,
     scale: Scale = "probability",
     weights: Any = None,
@@ -39,7 +41,7 @@ def interaction_strength(
 
     Parameters
     ----------
-    model, data, inputs, response, scale, weights, n_jobs
+    model, data, inputs, derived, response, scale, weights, n_jobs
         As for `partial_dependence`.
     features : list of str, optional
         Those to pair up; by default, all of the model's inputs.
@@ -66,10 +68,10 @@ def interaction_strength(
     if not isinstance(sample, Integral) or sample < 2:
         raise CausalvizError(f"sample= is a number of rows, at least 2; got {sample!r}.")
     table = as_table(data, inputs=input_names(model) if inputs is None else inputs, weights=weights)
-    predictor = as_predictor(
-        model, table, inputs=inputs, response=response, scale=scale, n_jobs=n_jobs
-    )
-    names = predictor.inputs if features is None else as_names(features)
+    options = {"inputs": inputs, "response": response, "scale": scale, "n_jobs": n_jobs}
+    names = () if features is None else as_names(features)
+    table, predictor = predictor_of_variables(model, table, names, derived, **options)
+    names = predictor.variables if features is None else names
     predictor.require(names)
     if len(names) < 2:
         raise CausalvizError("An interaction needs at least two features.")

@@ -19,7 +19,7 @@ def pd_curves(predictor: Predictor, table: Table, grids: Sequence[Grid]) -> list
     """Compute a curve for each grid, and within it for each of the predictor's outputs."""
     settings = [setting_of(grid) for grid in grids]
     summarize = partial(sweep_moments, predictor, settings)
-    moments = add_up(table.map(summarize, predictor.inputs))
+    moments = add_up(table.map(summarize, predictor.columns(grid.feature for grid in grids)))
     return [
         c for pair in zip(grids, moments, strict=True) for c in _curves(predictor, table, *pair)
     ]
@@ -59,7 +59,7 @@ def pd_surfaces(
             response=output.response,
         )
         for (first, second), moments in zip(
-            pairs, add_up(table.map(summarize, predictor.inputs)), strict=True
+            pairs, add_up(table.map(summarize, predictor.columns())), strict=True
         )
         for output, mean in zip(predictor.outputs, moments.mean, strict=True)
     ]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from causalviz.data.rows import Table
-from causalviz.errors import CausalvizError, unknown_name
+from causalviz.errors import CausalvizError, NoCurve, unknown_name
 from causalviz.results.axis import Family, as_dates, family_of, from_axis, to_axis
 from causalviz.results.grid import Grid
 
@@ -129,14 +129,14 @@ def _level_grid(
 
 def _check_levels(feature: str, values: pd.Index, listing: bool) -> None:
     if not len(values):
-        raise CausalvizError(f"{feature!r} is missing in every row, so it has no curve.")
+        raise NoCurve(f"{feature!r} is missing in every row, so it has no curve.")
     if len(values) == 1:
-        raise CausalvizError(
+        raise NoCurve(
             f"{feature!r} is constant: its only value is {values.tolist()[0]!r}, "
             "so it has no curve."
         )
     if len(values) > MOST_VALUES and not listing:
-        raise CausalvizError(
+        raise NoCurve(
             f"{feature!r} has {len(values):,} levels, and the limit is {MOST_VALUES:,}. "
             "Group them, or list those wanted as grid= for partial dependence."
         )

@@ -1,7 +1,7 @@
 """A Dask DataFrame as a table: only summaries and samples ever leave its partitions."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import dask
@@ -26,8 +26,7 @@ class PartitionedTable(Table):
     def __init__(self, frame: dd.DataFrame, source: Source) -> None:
         self.frame, self.source = frame, source
         self.columns = tuple(name for name in frame.columns if name != _WEIGHTS)
-        self._sizes = list(self._compute(self._tasks(len, self.columns[:1])))
-        self.n_rows = sum(self._sizes)
+        self.n_rows = sum(self.map(len, self.columns[:1]))
         self._bounds: dict[str, tuple[Tally, Tally]] = {}
 
     @classmethod
@@ -43,10 +42,16 @@ class PartitionedTable(Table):
             frame = frame.categorize(unknown, index=False)
         return cls(frame, Source(weights_column=column, weighted=weights is not None))
 
-    def take(self, positions: np.ndarray) -> Rows:
-        starts = np.cumsum([0, *self._sizes])
-        shares = np.split(positions, np.searchsorted(positions, starts[1:-1]))
+    @cached_property
+    def _whole_rows(self) -> tuple[list[Any], np.ndarray]:
+        """Fix the partitions of all columns, and their starts. Dask cuts each selection anew."""
         partitions = self._tasks(lambda rows: rows, self.columns)
+        sizes = self._compute([dask.delayed(_size)(rows) for rows in partitions])
+        return partitions, np.cumsum([0, *sizes])
+
+    def take(self, positions: np.ndarray) -> Rows:
+        partitions, starts = self._whole_rows
+        shares = np.split(positions, np.searchsorted(positions, starts[1:-1]))
         tasks = [
             dask.delayed(Rows.take)(rows, share - start)
             for rows, share, start in zip(partitions, shares, starts, strict=False)
@@ -59,6 +64,12 @@ class PartitionedTable(Table):
     def where(self, column: str, value: Any) -> Table:
         self.require([column])
         return PartitionedTable(self.frame[self.frame[column].isin([value])], self.source)
+
+    def changed(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> Table:
+        kinds = change(
+            self.take(np.zeros(1, int)).frame.assign(**{_WEIGHTS: 1.0} if self.weighted else {})
+        )
+        return PartitionedTable(self.frame.map_partitions(change, meta=kinds[:0]), self.source)
 
     def example(self, column: str) -> pd.Series:
         self.require([column])
@@ -91,8 +102,7 @@ class PartitionedTable(Table):
         return np.min(list(parts), axis=0)
 
     def map(self, function: Callable[[Rows], Part], columns: Sequence[str]) -> Iterator[Part]:
-        tasks = self._tasks(function, columns)
-        return self._compute([task for task, size in zip(tasks, self._sizes, strict=True) if size])
+        return (part for part in self._compute(self._tasks(function, columns)) if part is not None)
 
     def _bounding_tallies(self, column: str) -> tuple[Tally, Tally]:
         if column not in self._bounds:
@@ -125,9 +135,13 @@ class PartitionedTable(Table):
         yield from parts
 
 
-def _apply(function: list[Callable[[Rows], Part]], partition: pd.DataFrame) -> Part:
-    weights = partition.get(_WEIGHTS)
-    return function[0](Rows.of(partition.drop(columns=_WEIGHTS, errors="ignore"), weights))
+def _apply(function: list[Callable[[Rows], Part]], partition: pd.DataFrame) -> Part | None:
+    rows = Rows.of(partition.drop(columns=_WEIGHTS, errors="ignore"), partition.get(_WEIGHTS))
+    return function[0](rows) if len(rows) else None
+
+
+def _size(rows: Rows | None) -> int:
+    return 0 if rows is None else len(rows)
 
 
 def _tally(rows: Rows, column: str) -> Tally:

@@ -55,6 +55,8 @@ class Source:
     weights_column: Any = None
     weighted: bool = False
     cluster_column: Any = None
+    #: The columns that are named by numbers, with the text that stands for each.
+    numbered: tuple[tuple[str, Any], ...] = ()
 
 
 class Table(ABC):
@@ -107,6 +109,10 @@ class Table(ABC):
         """Keep the rows at one level of a column."""
 
     @abstractmethod
+    def changed(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> "Table":
+        """Add or rename columns, by a function of each partition that keeps its rows."""
+
+    @abstractmethod
     def example(self, column: str) -> pd.Series:
         """Give enough of a column to tell what it holds."""
 
@@ -140,6 +146,9 @@ class MemoryTable(Table):
     def where(self, column: str, value: Any) -> Table:
         at_level = (self.example(column) == value).to_numpy(dtype=bool, na_value=False)
         return MemoryTable(self.rows.take(at_level), self.source)
+
+    def changed(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> Table:
+        return MemoryTable(Rows(change(self.rows.frame), self.rows.weights), self.source)
 
     def example(self, column: str) -> pd.Series:
         self.require([column])

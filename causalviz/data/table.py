@@ -6,13 +6,14 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
 from causalviz.data.rows import Library, MemoryTable, Rows, Source, Table
 from causalviz.errors import CausalvizError, list_names, unknown_name
 
-__all__ = ["Rows", "Table", "as_names", "as_table", "library_of"]
+__all__ = ["Rows", "Table", "as_name", "as_names", "as_table", "library_of", "with_text_names"]
 
 _CLUSTER = "__causalviz_cluster__"
 
@@ -28,7 +29,7 @@ def as_table(
     if isinstance(data, Table):
         return data
     column = weights if isinstance(weights, str) else None
-    if library_of(data) == "dask" and hasattr(data, "columns"):
+    if nw.dependencies.is_dask_dataframe(data):
         from causalviz.data.partitioned import PartitionedTable
 
         _check_columns(data.columns, column)
@@ -48,6 +49,21 @@ def as_table(
     if not table.n_rows:
         cause = "" if weights is None else ", or all the weights are zero"
         raise CausalvizError(f"The data are empty: they have no rows{cause}.")
+    return table
+
+
+def as_name(name: Any) -> Any:
+    """Write a column's number as the text that names a node."""
+    return str(name) if isinstance(name, Integral) else name
+
+
+def with_text_names(table: Table) -> Table:
+    """Let numbered columns match nodes. The model still gets its numbers."""
+    if not (numbers := {as_name(n): n for n in table.columns if isinstance(n, Integral)}):
+        return table
+    as_names(map(as_name, table.columns))
+    table = table.changed(lambda frame: frame.rename(columns=as_name))
+    table.source = replace(table.source, numbered=tuple(numbers.items()))
     return table
 
 
@@ -71,17 +87,24 @@ def library_of(thing: object) -> str:
 def _to_pandas(data: Any, inputs: Iterable[str] | None) -> tuple[pd.DataFrame, Library, Any]:
     if isinstance(data, pd.DataFrame):
         return data, "pandas", None
-    if library_of(data) == "polars" and hasattr(data, "collect_schema"):
-        frame = data.lazy().collect()
-        return frame.to_pandas(), "polars", frame.schema
-    if library_of(data) == "pyarrow" and hasattr(data, "schema"):
-        return data.to_pandas(date_as_object=False), "pyarrow", data.schema
     if isinstance(data, np.ndarray):
         return _from_array(data, inputs), "numpy", None
-    raise CausalvizError(
-        "The data must be a pandas, polars or Dask DataFrame, a pyarrow Table or a dense numpy "
-        f"array, not {type(data).__name__}."
-    )
+    frame = nw.from_native(data, pass_through=True)
+    if frame is data and hasattr(data, "num_rows"):  # One batch of an Arrow table.
+        frame = nw.from_arrow(data, backend="pyarrow")
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    if not isinstance(frame, nw.DataFrame):
+        raise CausalvizError(
+            "The data must be a DataFrame (pandas, polars, Dask or another that narwhals knows), a "
+            f"pyarrow Table or a dense numpy array, not {type(data).__name__}."
+        )
+    native = frame.to_native()
+    if frame.implementation.is_pyarrow():
+        return native.to_pandas(date_as_object=False), "pyarrow", native.schema
+    if frame.implementation.is_polars():
+        return frame.to_pandas(), "polars", native.schema
+    return frame.to_pandas(), "pandas", None
 
 
 def _from_array(data: np.ndarray, inputs: Iterable[str] | None) -> pd.DataFrame:

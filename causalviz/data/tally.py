@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 
-from causalviz.errors import CausalvizError
+from causalviz.errors import NoCurve
 from causalviz.results.axis import family_of, to_axis
 
 
@@ -81,7 +81,7 @@ def level_weights(column: pd.Series, weights: np.ndarray | None) -> pd.Series:
     try:
         codes, levels = pd.factorize(column)
     except TypeError as error:
-        raise CausalvizError(
+        raise NoCurve(
             f"{column.name!r} holds lists or other values that cannot serve as levels."
         ) from error
     totals = np.bincount(codes + 1, weights, minlength=len(levels) + 1)[1:]

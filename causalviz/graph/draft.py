@@ -16,7 +16,7 @@ Edge = tuple[str, str, str]
 #: Keys and values as written. A flag such as ``[latent]`` has the value None.
 Attributes = Iterable[tuple[str, Any]]
 
-MARKS = ("exposure", "outcome", "latent", "adjusted", "selected")
+MARKS = ("exposure", "outcome", "latent", "adjusted", "selected", "derived")
 _LATENT, _NOT_LATENT = ("unobserved", "unmeasured", "hidden"), ("observed", "measured")
 _WORDS = {mark: mark for mark in MARKS} | dict.fromkeys(_LATENT, "latent")
 # These are marks only when bare or given a yes or no: Graphviz has its own `target`.
@@ -65,6 +65,17 @@ class Draft:
     def copy(self) -> "Draft":
         twin = Draft(**{name: dict(table) for name, table in vars(self).items()})
         twin.marks = {mark: set(names) for mark, names in self.marks.items()}
+        return twin
+
+    def without(self, names: set[str]) -> "Draft":
+        twin = self.copy()
+        for table in (twin.nodes, twin.positions, twin.labels):
+            for name in names:
+                table.pop(name, None)
+        for edges in (twin.directed, twin.bidirected, twin.bends):
+            for edge in [edge for edge in edges if edge[0] in names or edge[-1] in names]:
+                del edges[edge]  # type: ignore[arg-type]
+        twin.marks = {mark: marked - names for mark, marked in twin.marks.items()}
         return twin
 
     def add_node(self, name: str, line: int | None = None) -> str:

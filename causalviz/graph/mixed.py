@@ -34,7 +34,7 @@ class Graph:
     directed, bidirected : iterable of pairs of str
     nodes : iterable of str
         Needed only for nodes that have no edge.
-    latent, exposure, outcome, adjusted, selected : str or iterable of str
+    latent, exposure, outcome, adjusted, selected, derived : str or iterable of str
         The nodes that carry each mark.
     positions : mapping of str to (x, y), optional
         Where to draw each node. As in dagitty, y points down.
@@ -44,7 +44,7 @@ class Graph:
     nodes, order : tuple of str
         In order of first mention, and with parents before children.
     directed, bidirected : tuple of pairs of str
-    latent, adjusted, selected, exposures, outcomes : tuple of str
+    latent, adjusted, selected, derived, exposures, outcomes : tuple of str
     exposure, outcome : str or None
         The node with that mark, if there is exactly one.
     positions, bends, labels : mapping
@@ -67,6 +67,7 @@ class Graph:
     latent: tuple[str, ...]
     adjusted: tuple[str, ...]
     selected: tuple[str, ...]
+    derived: tuple[str, ...]
     exposures: tuple[str, ...]
     outcomes: tuple[str, ...]
     positions: Mapping[str, Point]
@@ -90,13 +91,15 @@ class Graph:
         outcome: Names | None = None,
         adjusted: Names = (),
         selected: Names = (),
+        derived: Names = (),
         positions: Mapping[str, Point] | None = None,
     ) -> None:
         draft = Draft() if text is None else read_text(text)
         for node in _names(nodes):
             draft.add_node(node)
         _add_edges(draft, directed, bidirected)
-        for mark, names in zip(MARKS, (exposure, outcome, latent, adjusted, selected), strict=True):
+        marked = exposure, outcome, latent, adjusted, selected, derived
+        for mark, names in zip(MARKS, marked, strict=True):
             draft.marks[mark].update(_known(draft.nodes, names))
         for node in _known(draft.nodes, positions):
             draft.positions[node] = read_point((positions or {})[node])
@@ -181,9 +184,19 @@ class Graph:
 
     def with_latent(self, names: Names) -> Self:
         """Return a copy in which `names` are latent too."""
+        return self.with_marks("latent", names) if (names := list(_names(names))) else self
+
+    def with_marks(self, mark: str, names: Names, *, only: bool = False) -> Self:
+        """Return a copy in which `names` carry a mark too; or with `only`, they alone."""
+        if mark not in MARKS:
+            raise unknown_name(mark, MARKS, "the marks")
         draft = self._draft.copy()
-        draft.marks["latent"].update(_known(draft.nodes, names))
+        draft.marks[mark] = {*_known(draft.nodes, names), *(() if only else draft.marks[mark])}
         return self._from_draft(draft)
+
+    def without(self, names: Names) -> Self:
+        """Return a copy without some nodes, and without their edges."""
+        return self._from_draft(self._draft.without(set(_known(self._parents, names))))
 
     def with_edges(
         self,

@@ -10,7 +10,7 @@ from causalviz.identify.mediation import mediation_conditions, mediation_set, un
 from causalviz.identify.question import Question
 from causalviz.identify.selection import model_ignores_groups, selection_failures
 from causalviz.identify.witness import in_words
-from causalviz.results.condition import Condition
+from causalviz.results.condition import Condition, Path
 
 
 @dataclass(frozen=True)
@@ -75,10 +75,24 @@ def attempt(
         adjust_for = rule.adjustment_set(question)
     conditions = rule.conditions(question, adjust_for)
     if rule.uses_the_inputs:
-        conditions += unheld_mediator(question)
+        conditions += _unfit_inputs(question, method) or unheld_mediator(question)
         if not any(condition.failed for condition in conditions):
             conditions += model_ignores_groups(question)
     return Decision(method, adjust_for, tuple(conditions))
+
+
+def _unfit_inputs(question: Question, method: Method) -> list[Condition]:
+    """Fail a curve of the model's own inputs if they lack the feature, or hold an opaque effect."""
+    feature = question.feature
+    for name in question.inputs:
+        if name not in question.measured and name in question.downstream:
+            path = question.network.directed_path(feature, name)
+            detail = f"{name} follows from {feature} ({in_words(path)}), and cannot be adjusted for"
+            return [Condition.fails("inputs", detail, path=path)]
+    if method == PD and feature not in question.inputs and not question.is_blind:
+        detail = f"the model does not take {feature}, so its plain curve is flat"
+        return [Condition.fails("inputs", detail, path=Path([feature]))]
+    return []
 
 
 def _obstacles(question: Question, attempts: dict[Method, Decision]) -> tuple[Condition, ...]:

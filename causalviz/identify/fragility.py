@@ -63,6 +63,8 @@ def _ancestor_masks(question: Question) -> dict[str, int]:
 
 def _rules(question: Question, method: Method, adjust_for: tuple[str, ...]) -> Iterator[Rule]:
     network = question.network
+    if method.holds_mediators and question.is_blind:
+        return
     if method.holds_mediators:
         yield _mediation_rule(question, adjust_for if method.adjusts else None)
     else:

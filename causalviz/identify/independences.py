@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from causalviz.errors import CausalvizError
 from causalviz.graph import Graph, as_graph
+from causalviz.graph.derived import on_variables, variables_behind
 from causalviz.identify.fragility import Fragility
 from causalviz.identify.separation import Network, Node, Separation
 from causalviz.results.independence import Independence
@@ -42,6 +43,9 @@ def implied_independences(
     ['z -> y', 'z <-> y']
     """
     graph = as_graph(graph)
+    graph = on_variables(
+        graph, variables_behind(graph, () if verdict is None else verdict.graph.nodes)
+    )
     if verdict is not None and verdict.graph != graph:
         raise CausalvizError("The verdict is about another graph; pass verdict.graph with it.")
     found = independences(graph, None if verdict is None else verdict._fragility)

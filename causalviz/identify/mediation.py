@@ -85,6 +85,8 @@ def _in_one_world(one: Node, other: Node) -> bool:
 def mediation_conditions(question: Question, adjust_for: tuple[str, ...] | None) -> list[Condition]:
     """Check the three conditions, for plain ALE if `adjust_for` is None."""
     feature, target = question.feature, question.target_in_words
+    if question.is_blind:
+        return [Condition.holds("inputs", f"the model does not take {feature}, so the effect is 0")]
     covariates = question.covariates if adjust_for is None else adjust_for
     given = f" given {list_names(covariates)}" if covariates else ""
     mediators = list_names(question.mediators) if question.mediators else "any mediator"

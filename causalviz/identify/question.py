@@ -4,9 +4,11 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 
+from causalviz.dummies import dummy_of
 from causalviz.errors import CausalvizError, unknown_name
 from causalviz.estimands import ADJUSTED_PD, Method, method_named
 from causalviz.graph import Graph
+from causalviz.graph.derived import as_variables, on_variables, variables_behind, with_derived
 from causalviz.identify.separation import Network, Node
 
 EFFECTS = ("auto", "total", "direct")
@@ -23,6 +25,12 @@ class Question:
     effect: str = "auto"
     method: Method | None = None
     by: str | None = None
+    #: The derived inputs that `inputs` stands for, each with its variables.
+    derived: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    #: The variables that reach the model only through those.
+    indirect: tuple[str, ...] = ()
+    #: The latent nodes that are in the data, but cannot be adjusted for, such as free text.
+    opaque: tuple[str, ...] = ()
 
     def __getstate__(self) -> dict[str, object]:
         """Pickle the question without what has been worked out from it."""
@@ -85,7 +93,13 @@ class Question:
 
     @cached_property
     def other_inputs(self) -> tuple[str, ...]:
-        return tuple(name for name in self.inputs if name != self.feature)
+        """The other inputs, but for any that cannot be adjusted for, such as free text."""
+        return tuple(name for name in self.inputs if name != self.feature and name in self.measured)
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether the target is the prediction of a model that does not take the feature."""
+        return self.outcome is None and self.feature not in self.inputs
 
     @cached_property
     def mediators(self) -> tuple[str, ...]:
@@ -132,6 +146,7 @@ def ask(
     effect: str,
     method: str,
     by: str | None,
+    opaque: tuple[str, ...] = (),
 ) -> Question:
     """Build the question from a user's arguments, or say what is wrong with them."""
     forced = method_named(method)
@@ -143,21 +158,34 @@ def ask(
     if feature == outcome:
         raise CausalvizError(f"{feature!r} cannot be both the feature and the outcome.")
 
+    if isinstance(inputs, str) or not isinstance(inputs, Iterable | None):
+        raise CausalvizError(f"inputs must be a list of names, not {inputs!r}.")
+    named = [] if inputs is None else list(inputs)
+    graph = with_derived(graph, _dummies(graph, named))
+    for name in named:
+        _check_measured(graph, latent.difference(opaque), "input", name)
+    behind = variables_behind(graph, {feature, outcome, by})
+    graph, variables = on_variables(graph, behind), as_variables(map(str, named), behind)
     if inputs is None:
         # Even when its prediction is the target, a model does not take the outcome as an input.
         left_out = latent | set(graph.outcomes if outcome is None else [outcome])
-        inputs = [name for name in graph.nodes if name == feature or name not in left_out]
-    elif isinstance(inputs, str) or not isinstance(inputs, Iterable):
-        raise CausalvizError(f"inputs must be a list of names, not {inputs!r}.")
-    inputs = list(inputs)
-    for name in inputs:
-        _check_measured(graph, latent, "input", name)
-    if outcome in inputs:
+        variables = tuple(name for name in graph.nodes if name == feature or name not in left_out)
+    if outcome in variables:
         raise CausalvizError(f"The outcome {outcome!r} cannot also be an input of the model.")
-    if feature not in inputs:
-        raise CausalvizError(f"The feature {feature!r} must be one of the inputs.")
-    names = tuple(dict.fromkeys(map(str, inputs)))
-    return Question(graph, str(feature), names, outcome, effect, forced, by)
+    if feature not in variables and effect == "auto" and forced is None:
+        effect = "total"
+    derived = tuple((name, behind[name]) for name in named if name in behind)
+    indirect = tuple(name for name in variables if named and name not in named)
+    return Question(
+        graph, str(feature), variables, outcome, effect, forced, by, derived, indirect, opaque
+    )
+
+
+def _dummies(graph: Graph, inputs: list[str]) -> dict[str, tuple[str, ...]]:
+    """Go by names alone, so only where the variable is not an input too: `age_of_car` is none."""
+    variables = set(graph.nodes).difference(graph.latent, map(str, inputs))
+    found = {n: dummy_of(n, variables) for n in inputs if isinstance(n, str) and n not in graph}
+    return {name: own[:1] for name, own in found.items() if own}
 
 
 def _check_choices(effect: str, method: Method | None) -> None:

@@ -211,7 +211,9 @@ def _input_steps(asked: Question, changed: Question) -> Iterator[str]:
     added = _without(changed.inputs, set(asked.inputs))
     if measured := _without(changed.in_order(changed.measured), asked.measured):
         them = "it" if len(measured) == 1 else "them"
-        if set(added) == set(measured):
+        if opaque := [name for name in measured if name in asked.opaque]:
+            yield f"store {list_names(opaque)} as dates or numbers, or sum it up in a few columns"
+        elif set(added) == set(measured):
             yield f"measure {list_names(measured)} and add {them} to the model's inputs"
             added = []
         else:

@@ -1,6 +1,6 @@
 """The analyzer's entry point, and its answer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn, Self
@@ -32,6 +32,19 @@ ASSUMED = (
 )
 
 
+def _assumed_of_inputs(question: Question) -> Iterator[Condition]:
+    """Say what a graph alone cannot show: that derived inputs are so, and lose nothing."""
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for name, variables in question.derived:
+        groups.setdefault(variables, []).append(name)
+    for variables, names in groups.items():
+        verb = "decide" if variables[1:] else "decides"
+        detail = f"{list_names(variables)} alone {verb} {list_names(names)}"
+        if question.outcome is not None and set(variables) & set(question.indirect):
+            detail += ", and nothing that matters is lost on the way"
+        yield Condition.assumed("derived", detail)
+
+
 def analyze(
     graph: Graph | str,
     feature: str,
@@ -48,10 +61,10 @@ def analyze(
     ----------
     graph : Graph or str
     feature : str
-        The input whose effect is wanted.
+        The measured node whose effect is wanted. The model need not take it.
     inputs : list of str, optional
-        The model's inputs, with the feature. By default, every measured node but the outcome
-        (`outcome`, or else what the graph marks as one).
+        The model's inputs. By default, every measured node but the outcome (`outcome`, or else
+        what the graph marks as one). Derived nodes and dummies stand for their variables.
     outcome : str, optional
         The node on which the effect is wanted. By default it is the model's prediction.
     effect : {"auto", "total", "direct"}
@@ -115,9 +128,10 @@ class Verdict:
     def on(cls, question: Question) -> Self:
         """Put a question to its graph."""
         decision = decide(question)
+        conditions = (*decision.conditions, *ASSUMED, *_assumed_of_inputs(question))
         if decision.failures:
-            return cls(question, question.method, None, decision.conditions + ASSUMED)
-        return cls(question, decision.method, decision.adjust_for, decision.conditions + ASSUMED)
+            return cls(question, question.method, None, conditions)
+        return cls(question, decision.method, decision.adjust_for, conditions)
 
     @property
     def method(self) -> str | None:

@@ -43,7 +43,12 @@ def _reasons(question: Question, path: Path, given: Container[Node]) -> list[str
         openers = [name for name in question.in_order(below) if name in given]
         reasons.append(f"conditioning on {list_names(openers)} opens it")
     if latent := question.in_order(passed - question.measured):
-        reasons.append(f"{_are(latent)} unmeasured")
+        opaque = question.in_order(set(latent).intersection(question.opaque))
+        reasons.append(
+            f"{list_names(opaque)} cannot be adjusted for"
+            if opaque
+            else f"{_are(latent)} unmeasured"
+        )
     elif free := question.in_order(passed - question.affected):
         reasons.append(f"{_are(free)} not adjusted for")
     elif "<->" in path.arrows:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,17 +10,21 @@ import pandas as pd
 from causalviz.data.table import library_of
 from causalviz.errors import CausalvizError, list_names
 from causalviz.models.inputs import input_names
+from causalviz.models.trees.read_xgboost import stored_levels
 
 
-def with_model_categories(model: Any, frame: pd.DataFrame) -> pd.DataFrame:
+def with_model_categories(
+    model: Any, frame: pd.DataFrame, inputs: Sequence[str] | None = None
+) -> pd.DataFrame:
     """Cast what LightGBM or XGBoost was fitted on as categories, which a CSV file cannot mark."""
-    names = input_names(model, frame.columns) or ()
+    names = input_names(model, frame.columns) or inputs or ()
     if not names or not set(names) <= set(frame.columns):
         return frame  # The predictor names what is missing.
     if library_of(model) == "lightgbm":
         levels = _lightgbm_levels(getattr(model, "booster_", model), frame[list(names)])
     elif library_of(model) == "xgboost":
-        levels = _xgboost_levels(model.get_booster() if hasattr(model, "get_booster") else model)
+        booster = model.get_booster() if hasattr(model, "get_booster") else model
+        levels = _xgboost_levels(booster, frame[list(names)])
     else:
         return frame
     return frame.assign(**{name: _cast(frame[name], known) for name, known in levels.items()})
@@ -43,12 +48,19 @@ def _lightgbm_levels(booster: Any, inputs: pd.DataFrame) -> dict[str, list[Any]]
     return dict(zip(names, lists, strict=True))
 
 
-def _xgboost_levels(booster: Any) -> dict[str, list[Any]]:
-    # Before 3.1, XGBoost kept only codes. Guessing their levels would be silently wrong.
-    if not hasattr(booster, "get_categories") or booster.get_categories().empty():
-        return {}
-    saved = booster.get_categories(export_to_arrow=True).to_arrow()
-    return {name: levels.to_pylist() for name, levels in saved if levels is not None}
+def _xgboost_levels(booster: Any, inputs: pd.DataFrame) -> dict[str, list[Any]]:
+    levels = {inputs.columns[at]: known for at, known in stored_levels(booster).items()}
+    for (name, column), kind in zip(inputs.items(), booster.feature_types or (), strict=False):
+        if kind != "c" or name in levels or isinstance(column.dtype, pd.CategoricalDtype):
+            continue
+        # The trees hold only codes, and a guess at their levels could reverse a curve.
+        if set(column.dropna()) != set(range(column.nunique())):
+            raise CausalvizError(
+                f"the model takes {name} as a category, but its file does not list the levels. "
+                f"Pass a Parquet file in which {name} is a categorical with the levels in their "
+                "training order, or a function that casts it, as module:name."
+            )
+    return levels
 
 
 def _cast(column: pd.Series, levels: list[Any]) -> pd.Series:

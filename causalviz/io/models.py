@@ -7,8 +7,9 @@ import os
 import pkgutil
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -19,12 +20,18 @@ PICKLE_SUFFIXES = {".pkl", ".pickle", ".joblib"}
 
 _IMPORT_NAME = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _FORMATS = (
-    "a LightGBM text file, an XGBoost JSON or UBJSON file, a skops file, "
+    "a LightGBM text file, an XGBoost JSON or UBJSON file, a CatBoost file, a skops file, "
     "package.module:name, or with --allow-pickle a pickle or joblib file"
 )
 
 
-def load_model(source: str, *, allow_pickle: bool = False, trust: Sequence[str] = ()) -> Any:
+def load_model(
+    source: str,
+    *,
+    allow_pickle: bool = False,
+    trust: Sequence[str] = (),
+    missing: float | None = None,
+) -> Any:
     """Load a model from a file, or import it if `source` reads ``package.module:name``.
 
     A file's first bytes give its format, so a pickle under another suffix is still refused.
@@ -36,6 +43,8 @@ def load_model(source: str, *, allow_pickle: bool = False, trust: Sequence[str] 
         Load pickle and joblib files, which can run any code.
     trust : sequence of str
         Types that a skops file may hold, beyond those that skops itself trusts.
+    missing : float, optional
+        The number that stood for a missing value when an XGBoost model was fitted.
 
     Examples
     --------
@@ -43,13 +52,27 @@ def load_model(source: str, *, allow_pickle: bool = False, trust: Sequence[str] 
     >>> load_model("statistics:fmean")([1, 3])
     2.0
     """
+    model = _load(source, allow_pickle, trust)
+    if missing is not None:
+        if not hasattr(model, "get_booster"):
+            raise CausalvizError("--missing is for XGBoost, whose files do not hold that setting.")
+        model = copy(model)
+        model.missing = missing
+    return model
+
+
+def _load(source: str, allow_pickle: bool, trust: Sequence[str]) -> Any:
     path = Path(source)
     if _IMPORT_NAME.fullmatch(source) and not path.exists():
         return _import(source)
     with path.open("rb") as file:
-        start = file.read(8)
+        start = file.read(4096)
     if start.startswith((b"tree\n", b"tree\r")):
         return _load_lightgbm(path)
+    if start.startswith(b"CBM1"):
+        return _load_catboost(path, "cbm")
+    if re.match(rb'\s*\{\s*"(ctr_data|features_info|model_info)"', start):
+        return _load_catboost(path, "json")
     if start.startswith(b"{"):
         return _load_xgboost(path)
     if start.startswith(b"PK"):
@@ -63,6 +86,16 @@ def load_model(source: str, *, allow_pickle: bool = False, trust: Sequence[str] 
             "If you trust its source, pass --allow-pickle."
         )
     raise CausalvizError(f"{path} is not a model in a known format. Pass {_FORMATS}.")
+
+
+def load_functions(sources: Mapping[str, str]) -> dict[str, Any]:
+    """Import the function of each derived node."""
+    for name, source in sources.items():
+        if not _IMPORT_NAME.fullmatch(source):
+            raise CausalvizError(
+                f"name the function of {name} as package.module:name, not {source!r}."
+            )
+    return {name: _import(source) for name, source in sources.items()}
 
 
 def _import(source: str) -> Any:
@@ -109,10 +142,26 @@ def _load_xgboost(path: Path) -> Any:
         saved = bytearray(path.read_bytes())
         booster = xgboost.Booster(model_file=saved)
         objective = json.loads(booster.save_config())["learner"]["objective"]["name"]
-        # Unlike a bare booster, these give class probabilities and honour early stopping.
-        classifies = objective.startswith(("binary:logistic", "multi:"))
+        kind = json.loads(booster.attr("scikit_learn") or "{}").get("_estimator_type")
+        classifies = objective.startswith(("binary:logistic", "multi:")) and kind != "regressor"
+        # Unlike a bare booster, these give class probabilities and honour early stopping. Any
+        # other objective gives a number, whichever class it was saved from.
         model = xgboost.XGBClassifier() if classifies else xgboost.XGBRegressor()
-        model.load_model(saved)
+        booster.set_attr(scikit_learn=None)
+        model.load_model(booster.save_raw())
+        return model
+
+
+def _load_catboost(path: Path, form: str) -> Any:
+    catboost = _library("catboost", path)
+    with _reading(path, "a CatBoost model"):
+        model = catboost.CatBoost().load_model(str(path), form)
+        loss = model.get_all_params().get("loss_function", "")
+        # The plain class predicts margins. These two undo the link, as the fitted model did.
+        if len(model.classes_) or "CrossEntropy" in loss:
+            return catboost.CatBoostClassifier().load_model(str(path), form)
+        if loss.startswith(("Poisson", "Tweedie", "RMSEWithUncertainty")):
+            return catboost.CatBoostRegressor(loss_function=loss).load_model(str(path), form)
         return model
 
 

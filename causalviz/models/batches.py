@@ -1,7 +1,6 @@
 """The plain path: predict altered copies of the rows, in batches of bounded size."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,6 +10,7 @@ import pandas as pd
 
 from causalviz.models.blocks import Block, arrays_of
 from causalviz.models.caller import Caller
+from causalviz.models.shortcuts import falling_back
 from causalviz.models.staged import StagedBlock, cut_pipeline
 
 #: The most rows, and the most values, in one call of a model.
@@ -77,7 +77,7 @@ class PlainJob:
     def _predictor(self, rows: Block) -> Callable[[int, np.ndarray], np.ndarray]:
         if self.stages is not None:
             # The steps may reject a row's own value of the feature, which no batch would hold.
-            with suppress(Exception):
+            with falling_back(self.caller.model):
                 return StagedBlock(self.stages, rows)
         build = (
             rows.matrix if rows.is_matrix and self.caller.form.library == "numpy" else rows.batch

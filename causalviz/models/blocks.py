@@ -5,6 +5,7 @@ copies by 1 where all rows get the same.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ import pandas as pd
 
 #: Columns by name, as numpy or pandas arrays.
 Columns = Mapping[str, Any]
+_MOST_LEVELS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,10 @@ class Block:
         if self.is_matrix:
             arrays = [np.ascontiguousarray(array) for array in arrays]
         return Block(self.names, arrays, self.is_matrix)
+
+    def frame(self) -> pd.DataFrame:
+        """View the rows as a frame, for reading only."""
+        return pd.DataFrame(dict(enumerate(self.arrays)), copy=False)
 
     def copy(self) -> pd.DataFrame:
         return self.batch({}, np.zeros((1, 1), int))
@@ -82,6 +88,15 @@ def stack_copies(columns: Any, places: Mapping[int, np.ndarray], cells: np.ndarr
     for place, own in enumerate(columns):
         stacked[place] = places[place].take(cells) if place in places else own
     return stacked.reshape(len(columns), -1).T
+
+
+def telling_rows(frame: pd.DataFrame) -> np.ndarray:
+    """Find where libraries differ most: each column's first missing value, and each level's row."""
+    rows = [frame.isna().to_numpy().argmax(axis=0)]
+    for _, column in frame.select_dtypes(["category", "object", "string"]).items():
+        with suppress(TypeError):  # Arrays are no levels.
+            rows.append(np.flatnonzero(~column.duplicated())[:_MOST_LEVELS])
+    return np.unique(np.concatenate(rows))
 
 
 def arrays_of(frame: pd.DataFrame) -> dict[str, Any]:

@@ -9,7 +9,6 @@ import pandas as pd
 from causalviz.data.table import library_of
 from causalviz.errors import CausalvizError
 from causalviz.models.forms import Form
-from causalviz.models.inputs import is_statsmodels
 
 Scale = Literal["probability", "log-odds"]
 
@@ -39,6 +38,8 @@ class Caller:
         wanted = self.unchecked(batch)
         if not np.isfinite(wanted).all():
             raise not_finite(wanted, batch)
+        if hasattr(self.model, "predict_proba") and not self.has_margin:
+            require_probabilities(wanted)
         return to_log_odds(wanted) if self.log_odds and not self.has_margin else wanted
 
     def unchecked(self, batch: Any) -> np.ndarray:
@@ -60,8 +61,6 @@ class Caller:
 
 def ask(model: Any, table: Any) -> Any:
     """Get a model's own answer: probabilities if it has them."""
-    if is_statsmodels(model):
-        return _ask_statsmodels(model, table)
     if hasattr(model, "predict_proba"):
         return model.predict_proba(table)
     if library_of(model) == "xgboost" and hasattr(model, "inplace_predict"):
@@ -98,14 +97,13 @@ def is_list_of_tables(answer: Any) -> bool:
     return isinstance(answer, list) and bool(answer) and np.ndim(answer[0]) == 2
 
 
-def _ask_statsmodels(result: Any, frame: pd.DataFrame) -> Any:
-    model = result.model
-    if getattr(model, "formula", None):
-        return result.predict(frame)
-    design = frame.to_numpy(dtype=float, na_value=np.nan)
-    if design.shape[1] + 1 == model.exog.shape[1] and (at := model.data.const_idx) is not None:
-        design = np.insert(design, at, model.exog[0, at], axis=1)
-    return result.predict(design)
+def require_probabilities(values: np.ndarray) -> None:
+    """Refuse margins that a classifier passes off as probabilities. Rounding may stray a little."""
+    if (outside := values[np.abs(values - 0.5) > 0.5 + 1e-6]).size:
+        raise CausalvizError(
+            f"The model's predict_proba gave {outside[0]:.3g}, which is no probability. If these "
+            "are margins, pass a function that returns them, or one that makes them probabilities."
+        )
 
 
 def to_log_odds(probability: np.ndarray) -> np.ndarray:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from causalviz.data.rows import Library, Source
 from causalviz.data.table import library_of
-from causalviz.models.inputs import input_names, is_statsmodels
+from causalviz.models.inputs import input_count, input_names, owner_of
+from causalviz.models.statsmodels import StatsmodelsFit
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Form:
         """Convert a pandas frame. A matrix is already what the model takes."""
         if not isinstance(frame, pd.DataFrame):
             return frame
+        if self.source.numbered and self.library == "pandas":
+            return frame.rename(columns=dict(self.source.numbered))
         if self.library == "numpy":
             array = frame.to_numpy()
             # The batch is the model's to overwrite, but pandas lends out read-only views.
@@ -58,11 +61,12 @@ class Form:
 
 def likely_forms(model: Any, source: Source, columns: tuple[str, ...]) -> list[Form]:
     """List the forms to try. No model records its own, but the user's data are a good guide."""
+    model = owner_of(model)
     named = input_names(model, columns) is not None
     libraries: list[Library]
-    if is_statsmodels(model) or _knows_pandas_categories(model):
+    if isinstance(model, StatsmodelsFit) or _knows_pandas_categories(model):
         libraries = ["pandas"]
-    elif not named and hasattr(model, "n_features_in_"):
+    elif not named and input_count(model):
         libraries = ["numpy", "pandas"]
     elif source.library == "polars":
         libraries = ["polars", "pandas"]

@@ -1,17 +1,27 @@
 """Find out which columns a model takes."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from causalviz.data.table import Table, as_names, library_of
 from causalviz.errors import CausalvizError, list_names
+from causalviz.models.statsmodels import from_statsmodels
 
-# In a formula: a quoted column, any other string, or a name that is not a call, module or keyword.
-_FORMULA_NAME = re.compile(
-    r"""Q\(\s*(?:"([^"]*)"|'([^']*)')\s*\)|`([^`]*)`|"[^"]*"|'[^']*'"""
-    r"""|(?<![\w.])([^\W\d]\w*)\b(?!\s*\(|\s*=[^=])"""
-)
+
+def as_model(model: Any) -> Any:
+    """Give a statsmodels result the usual interface, and take a regressor for its `predict`."""
+    owner = owner_of(model)
+    is_predict = getattr(model, "__name__", None) == "predict" and hasattr(model, "__self__")
+    if is_predict and not any(hasattr(owner, name) for name in ("predict_proba", "classes_")):
+        model = owner
+    if library_of(model) == "statsmodels" and hasattr(model, "model"):
+        return from_statsmodels(model)
+    return model
+
+
+def owner_of(model: Any) -> Any:
+    """Give the model behind a bound method, or a partial of one: it knows the columns."""
+    return getattr(getattr(model, "func", model), "__self__", model)
 
 
 def input_names(model: Any, columns: Iterable[str] = ()) -> tuple[str, ...] | None:
@@ -19,8 +29,7 @@ def input_names(model: Any, columns: Iterable[str] = ()) -> tuple[str, ...] | No
 
     LightGBM writes a space in a name as an underscore; `columns` lets that be undone.
     """
-    if is_statsmodels(model):
-        return _statsmodels_names(model.model, tuple(columns))
+    model = as_model(owner_of(model))
     if library_of(model) == "lightgbm" and hasattr(model, "feature_name"):
         names = model.feature_name()
     else:
@@ -30,8 +39,16 @@ def input_names(model: Any, columns: Iterable[str] = ()) -> tuple[str, ...] | No
     if names is None or callable(names) or _made_up(names, columns):
         return None
     respelled = {str(name).replace(" ", "_"): name for name in columns}
-    respelled.update((name, name) for name in columns)
+    respelled.update({str(name): name for name in columns} | {name: name for name in columns})
     return as_names(respelled.get(name, name) for name in names)
+
+
+def input_count(model: Any) -> int | None:
+    """Give the number of columns that a model was fitted on, if it says."""
+    model = owner_of(model)
+    if library_of(model) == "catboost":  # Once loaded from a file, it says that it has none.
+        return len(model.feature_names_ or ()) or None
+    return getattr(model, "n_features_in_", None)
 
 
 def resolve_inputs(model: Any, table: Table, inputs: Any, aside: Iterable[Any]) -> tuple[str, ...]:
@@ -44,18 +61,13 @@ def resolve_inputs(model: Any, table: Table, inputs: Any, aside: Iterable[Any]) 
         names = tuple(name for name in table.columns if name not in aside)
     if not names:
         raise CausalvizError("The model has no inputs.")
-    table.require(names)
-    if (expected := getattr(model, "n_features_in_", len(names))) != len(names):
+    if (expected := input_count(model)) not in (None, len(names)):
+        table.require(names)
         raise CausalvizError(
             f"The model was fitted on {expected} columns, but would be given {len(names)}: "
             f"{list_names(names)}. Name its columns, in order, with inputs=."
         )
     return names
-
-
-def is_statsmodels(model: Any) -> bool:
-    """Tell whether this is a fitted statsmodels result."""
-    return library_of(model) == "statsmodels" and hasattr(model, "model")
 
 
 def _made_up(names: Iterable[str], columns: Iterable[str]) -> bool:
@@ -64,17 +76,3 @@ def _made_up(names: Iterable[str], columns: Iterable[str]) -> bool:
     patterns = ("Column_{}", "{}")
     invented = any(names == list(map(pattern.format, range(len(names)))) for pattern in patterns)
     return invented and not set(names) <= set(columns)
-
-
-def _statsmodels_names(model: Any, columns: tuple[str, ...]) -> tuple[str, ...] | None:
-    if formula := getattr(model, "formula", None):
-        spec = getattr(model.data, "model_spec", None)
-        used = getattr(spec, "required_variables", None) or {
-            "".join(groups) for groups in _FORMULA_NAME.findall(str(formula).partition("~")[2])
-        }
-        return tuple(name for name in model.data.frame if name in used)
-    names = getattr(model.data.orig_exog, "columns", None)
-    if names is None:
-        return None
-    constant = model.data.const_idx
-    return tuple(name for index, name in enumerate(names) if index != constant)

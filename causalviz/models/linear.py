@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from causalviz.models.shortcuts import Unsupported
+
 
 def link_of(model: Any) -> Any:
     """Give a model that takes `model`'s linear predictors as its columns; None if there is none."""
@@ -33,7 +35,7 @@ class LinearRows:
         self.matrix, self.slopes = matrix, np.atleast_2d(model.coef_)
         self.whole = (matrix @ self.slopes.T).T
         if not np.isfinite(self.whole).all():
-            raise ValueError("A missing value cannot be subtracted from its row's sum.")
+            raise Unsupported("a missing value, which cannot be subtracted from its row's sum")
         self._places: list[int] = []
         self._others = self.whole
 

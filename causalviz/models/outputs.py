@@ -16,7 +16,7 @@ def name_outputs(model: Any, answer: Any, width: int, log_odds: bool) -> list[Ou
         if not hasattr(answer, "columns"):
             labels = [f"output {name}" for name in names]
         if width == 1:
-            names, labels = [None], ["prediction"]
+            names, labels = [None], [getattr(model, "other_scale", None) or "prediction"]
         if log_odds:
             labels = [f"log-odds of {label}" for label in labels]
     else:
@@ -26,13 +26,15 @@ def name_outputs(model: Any, answer: Any, width: int, log_odds: bool) -> list[Ou
     return [Output(*fields) for fields in zip(range(width), names, labels, strict=True)]
 
 
-def choose_outputs(model: Any, outputs: list[Output], response: Any) -> tuple[Output, ...]:
+def choose_outputs(
+    model: Any, outputs: list[Output], response: Any, answers: np.ndarray
+) -> tuple[Output, ...]:
     """Pick `response`: a name, a list of names, "all", or None for the obvious one."""
     by_name = {output.response: output for output in outputs}
     is_classifier = hasattr(model, "predict_proba")
     kind = "classes" if is_classifier else "outputs"
     if response is None:
-        if len(outputs) == 1 or (len(outputs) == 2 and _is_binary(model)):
+        if len(outputs) == 1 or (len(outputs) == 2 and is_classifier and _is_binary(answers)):
             return (outputs[-1],)
         raise CausalvizError(
             f"The model has {len(outputs)} {kind}: {list_names(map(repr, by_name))}. "
@@ -60,10 +62,9 @@ def is_several(response: Any, outputs: list[Output] | tuple[Output, ...]) -> boo
     return np.ndim(response) > 0 if not isinstance(response, list) else True
 
 
-def _is_binary(model: Any) -> bool:
+def _is_binary(probabilities: np.ndarray) -> bool:
     """Tell two classes from two labels, whose probabilities come in the same shape."""
-    multilabel = getattr(model, "multilabel_", False) or getattr(model, "n_outputs_", 1) > 1
-    return hasattr(model, "predict_proba") and not multilabel
+    return not (np.abs(probabilities.sum(axis=1) - 1) > 1e-5).any()
 
 
 def _classes(model: Any, answer: Any, width: int) -> list[Any]:

@@ -20,7 +20,7 @@ from causalviz.errors import CausalvizError, unknown_name
 from causalviz.models import batches
 from causalviz.models.blocks import Block
 from causalviz.models.caller import Caller, Output, Scale, to_log_odds
-from causalviz.models.inputs import input_names, resolve_inputs
+from causalviz.models.inputs import as_model, input_names, owner_of, resolve_inputs
 from causalviz.models.outputs import is_several
 from causalviz.models.probe import probe_model
 from causalviz.models.trees.path import TreePath, fast_path
@@ -41,6 +41,22 @@ class Predictor:
     #: The tree kernel, if the model has trees. It may still decline a job.
     path: TreePath | None = None
     n_jobs: int | None = None
+    #: What had to be taken on trust about the inputs.
+    note: str = ""
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """What the inputs are, or are computed from."""
+        return self.inputs
+
+    def columns(self, features: Iterable[str] = ()) -> tuple[str, ...]:
+        """List the columns that it takes to set these features."""
+        return self.inputs
+
+    @property
+    def is_comparable(self) -> bool:
+        """Whether the prediction is on the outcome's scale, and not a rate or a hazard."""
+        return not getattr(self.caller.model, "other_scale", None)
 
     @property
     def outputs(self) -> tuple[Output, ...]:
@@ -61,8 +77,8 @@ class Predictor:
     def require(self, features: Iterable[Any]) -> None:
         """Refuse a feature that the model does not take."""
         for feature in features:
-            if feature not in self.inputs:
-                raise unknown_name(feature, self.inputs, "the model's inputs")
+            if feature not in self.columns():
+                raise unknown_name(feature, self.columns(), "the model's inputs")
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
         """Predict the first output for each row."""
@@ -167,7 +183,8 @@ def as_predictor(
         raise unknown_name(scale, get_args(Scale), "the scales")
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise CausalvizError(f"n_jobs= is a number of workers, or -1 for all; got {n_jobs!r}.")
-    names = resolve_inputs(model, table, inputs, aside)
+    model = as_model(model)
+    table.require(names := resolve_inputs(model, table, inputs, aside))
     log_odds = scale == "log-odds"
     caller, outputs = probe_model(model, table, names, response, log_odds)
     path = fast_path(
@@ -179,4 +196,11 @@ def as_predictor(
     )
     if path and n_jobs is not None:
         path.threads = batches.count_workers(n_jobs)
-    return Predictor(caller, names, is_several(response, outputs), path, n_jobs)
+    by_position = caller.form.library == "numpy" or hasattr(owner_of(model), "predict")
+    unnamed = inputs is None and input_names(model, table.columns) is None and len(names) > 1
+    note = ""
+    if unnamed and by_position and table.source.library != "numpy":
+        note = (
+            f"the model names no columns, so it was given, in order: {', '.join(map(str, names))}"
+        )
+    return Predictor(caller, names, is_several(response, outputs), path, n_jobs, note)

@@ -10,7 +10,14 @@ from causalviz.data.rows import MemoryTable
 from causalviz.data.table import Table, library_of
 from causalviz.errors import CausalvizError, list_names
 from causalviz.models.blocks import Block
-from causalviz.models.caller import Caller, Output, as_matrix, ask, not_finite
+from causalviz.models.caller import (
+    Caller,
+    Output,
+    as_matrix,
+    ask,
+    not_finite,
+    require_probabilities,
+)
 from causalviz.models.forms import Form, likely_forms
 from causalviz.models.outputs import choose_outputs, name_outputs
 
@@ -33,12 +40,14 @@ def probe_model(
     )
     matrix = as_matrix(answer, len(rows))
     outputs = name_outputs(model, answer, matrix.shape[1], log_odds)
-    if hasattr(model, "classes_") and not hasattr(model, "predict_proba"):
+    if not hasattr(model, "predict_proba") and len(getattr(model, "classes_", ())):
         raise CausalvizError(
             "The classifier has no predict_proba. Calibrate it, or pass its decision_function "
             "as the model."
         )
-    caller = Caller(model, form, choose_outputs(model, outputs, response))
+    if hasattr(model, "predict_proba"):
+        require_probabilities(matrix)
+    caller = Caller(model, form, choose_outputs(model, outputs, response, matrix))
     together = caller.select(matrix)
     if not np.isfinite(together).any():
         raise not_finite(together, rows.copy())
@@ -77,7 +86,7 @@ def _first_answer(model: Any, rows: Block, forms: list[Form]) -> tuple[Block, Fo
 
 def _is_row_wise(model: Any) -> bool:
     """Spare the check for libraries whose models hold no code of the user's."""
-    return library_of(model) in ("lightgbm", "xgboost")
+    return library_of(model) in ("lightgbm", "xgboost", "catboost")
 
 
 def _check_rows_are_independent(caller: Caller, rows: Block, together: np.ndarray) -> None:

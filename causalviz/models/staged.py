@@ -12,15 +12,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalviz.models.blocks import Block, arrays_of, stack_copies
+from causalviz.models.blocks import Block, arrays_of, stack_copies, telling_rows
 from causalviz.models.caller import Caller
 from causalviz.models.linear import LinearRows, link_of
-from causalviz.models.trees.ensemble import Unsupported
+from causalviz.models.shortcuts import Mismatch, Unsupported, falling_back, users_code
 from causalviz.models.trees.pipeline import made_from, split_pipeline, trace
 
 #: The most values in one batch after the steps, which can make it far wider than the data.
 _BATCH_VALUES = 2**21
-#: For each column of the matrix that a setting changes, its value in each cell.
+_VERIFIED_ROWS = 32
+#: For each column of the matrix that a setting changes, its value in each cell. What a sparse
+#: matrix does not store is masked, since XGBoost tells that from a stored zero.
 Places = dict[int, np.ndarray]
 
 
@@ -36,11 +38,12 @@ class Stages:
 
     def encode(self, batch: pd.DataFrame) -> Any:
         """Give a matrix of numbers, dense or sparse."""
-        data = self.rest.form.convert(batch)
-        for step in self.steps:
-            data = step.transform(data)
-        if self.link and isinstance(data, pd.DataFrame):
-            data = data.to_numpy(dtype=float)
+        with users_code():
+            data = self.rest.form.convert(batch)
+            for step in self.steps:
+                data = step.transform(data)
+            if self.link and isinstance(data, pd.DataFrame):
+                data = data.to_numpy(dtype=float)
         if not (type(data) is np.ndarray or _is_sparse(data)) or data.dtype.kind not in "iuf":
             raise Unsupported("steps that do not give a matrix of numbers")
         return data
@@ -75,17 +78,34 @@ def cut_pipeline(caller: Caller, rows: Block, settings: Sequence[pd.DataFrame]) 
     link = link_of(final)
     for cut in range(len(steps), 0, -1) if steps or link is None else [0]:
         features = [set(map(rows.names.get_loc, setting.columns)) for setting in settings]
-        try:
+        with falling_back(caller.model):
             sources = trace(steps[:cut], len(rows.names))
             places = made_from(features, sources)
             rest = replace(caller, model=_join(steps[cut:], final))
             stages = Stages(steps[:cut], rest)
             if link is not None and cut == len(steps):
                 stages = replace(stages, link=replace(rest, model=link))
-            return replace(stages, encoded=_encode(stages, rows, settings, places, len(sources)))
-        except Exception:  # Only time is lost: a real fault comes up again in the whole pipeline.
-            continue
+            stages = replace(stages, encoded=_encode(stages, rows, settings, places, len(sources)))
+            _verify(stages, caller, rows, settings)
+            return stages
     return None
+
+
+def _verify(stages: Stages, caller: Caller, rows: Block, settings: Sequence[pd.DataFrame]) -> None:
+    """Hold the two halves to the whole pipeline's predictions, on a sample of altered rows."""
+    random = np.random.default_rng(0)
+    some = rows[
+        np.append(telling_rows(rows.frame()), random.integers(len(rows), size=_VERIFIED_ROWS))
+    ]
+    staged, fast, batches = StagedBlock(stages, some), [], []
+    for place, setting in enumerate(settings):
+        cells = random.integers(len(setting), size=(1, len(some)))
+        fast.append(staged(place, cells))
+        batches.append(some.batch(arrays_of(setting), cells))
+    plain = caller(pd.concat(batches, ignore_index=True))
+    # Wide enough for a model that sums in single precision.
+    if (error := np.abs(np.hstack(fast) - plain).max()) > 1e-5 * np.abs(plain).max():
+        raise Mismatch(f"its halves miss its own predictions by {error:.3g}")
 
 
 def _join(steps: Sequence[Any], final: Any) -> Any:
@@ -107,7 +127,12 @@ def _encode(
         matrix = stages.encode(row.batch(arrays_of(setting), np.arange(len(setting))[:, None]))
         if matrix.shape != (len(setting), width):
             raise Unsupported("steps whose columns cannot be followed")
-        values = _by_rows(matrix)[:, own].toarray() if _is_sparse(matrix) else matrix[:, own]
+        values = _by_rows(matrix)[:, own]
+        if _is_sparse(matrix) and stages.link:
+            values = values.toarray()
+        elif _is_sparse(matrix):
+            stored, values = values.tocoo(), np.ma.masked_all(values.shape, values.dtype)
+            values[stored.row, stored.col] = stored.data
         encoded.append(dict(zip(own, values.T, strict=True)))
     return encoded
 
@@ -115,17 +140,19 @@ def _encode(
 def _stack_sparse(matrix: Any, places: Places, cells: np.ndarray) -> Any:
     from scipy import sparse
 
-    changed, others = np.array(list(places), int), matrix.copy()
-    others.data[np.isin(others.indices, changed)] = 0
-    others.eliminate_zeros()
+    changed = np.array(list(places), int)
+    kept = np.setdiff1d(np.arange(matrix.shape[1]), changed)
+    others = sparse.vstack([matrix[:, kept]] * len(cells), format="csr")
     if not places:
-        return sparse.vstack([others] * len(cells), format="csr")
-    values = np.column_stack(list(places.values()))
-    row, column = np.nonzero(values)
-    entries = values[row, column], (row, changed[column])
-    own = type(matrix)(entries, shape=(len(values), matrix.shape[1]))
+        return others
+    values = np.ma.column_stack(list(places.values()))
+    row, column = np.nonzero(~np.ma.getmaskarray(values))
+    own = type(matrix)((values.data[row, column], (row, column)), shape=values.shape)
     chosen = np.broadcast_to(cells, (len(cells), matrix.shape[0])).ravel()
-    return sparse.vstack([others] * len(cells), format="csr") + own[chosen]
+    # Side by side and then renumbered, as a sum would drop the zeros that are stored.
+    both = sparse.hstack([others, own[chosen]], format="csr")
+    columns = np.append(kept, changed).astype(both.indices.dtype)[both.indices]
+    return type(matrix)((both.data, columns, both.indptr), shape=both.shape).sorted_indices()
 
 
 def _by_rows(matrix: Any) -> Any:

@@ -58,7 +58,7 @@ class Answer:
         influence = np.zeros((len(left), len(totals)))
         influence[fitted, places] = weights * left[fitted] / totals[places]
         means = Estimate.of(influence.sum(axis=0), influence).band(sample.clusters)
-        return Misfit(np.bincount(places, weights * values) / totals, totals, means)
+        return Misfit(np.bincount(places, weights * values) / totals, totals.astype(float), means)
 
     def on(self, grid: Grid) -> Estimate:
         """Give the curve on another grid: by reading this one where it can, or else anew."""

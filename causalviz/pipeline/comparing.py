@@ -27,7 +27,8 @@ def model_answer(verdict: Verdict, data: Answer) -> Answer:
     if not problem.estimand.method.holds_mediators:
         problem = problem.asking(method=PD)
         question = replace(verdict.question, outcome=None, effect="total", method=None)
-        if verdict.identified and verdict.mediators:  # Those inputs have to move with the feature.
+        if verdict.identified and question.downstream & set(question.inputs) - {verdict.feature}:
+            # Those inputs have to move with the feature.
             own = Verdict.on(question).adjust_for
             adjust_for = problem.estimand.adjust_for if own is None else own
             problem = with_target(problem.asking(method=PD.adjusted, adjust_for=adjust_for))

@@ -79,8 +79,13 @@ def overlap_picture(problem: Problem) -> Propensities | Room | None:
 def notes(job: Job, problem: Problem) -> Iterator[str]:
     """Tell of unmeasured nodes, and of rows that were left out, merged or not sampled."""
     estimand, sample, total = problem.estimand, problem.sample, job.table.n_rows
-    if job.unmeasured:
-        yield f"not in the data, so counted as unmeasured: {list_names(job.unmeasured)}"
+    yield from job.variables.notes(estimand.feature, job.predictor.inputs if job.predictor else ())
+    if (predictor := job.predictor) is not None:
+        yield from filter(None, [predictor.note])
+        if estimand.feature not in predictor.variables:
+            yield f"the model does not take {estimand.feature}, which reaches it only by proxy"
+        if estimand.outcome is not None and not job.compares:
+            yield f"the model's {predictor.axis_label} is not compared with the outcome"
     drawn = round(sample.fraction * total)
     rows = f"{total:,} rows" if drawn == total else f"{drawn:,} sampled rows"
     if lacking := int(np.sum(~problem.feature.known)):

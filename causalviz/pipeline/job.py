@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -19,18 +18,14 @@ from causalviz.data.rows import Table
 from causalviz.data.sample import Sample
 from causalviz.errors import CausalvizError, list_names, unknown_name
 from causalviz.graph import Graph, as_graph
+from causalviz.models.derived import VariablePredictor
+from causalviz.models.inputs import resolve_inputs
 from causalviz.models.outputs import is_several
 from causalviz.models.predictor import Predictor, as_predictor
 from causalviz.pipeline.options import Options
+from causalviz.pipeline.variables import Variables
 from causalviz.results.axis import family_of, to_axis
 from causalviz.thresholds import SAMPLE_ROWS
-
-
-def measured_graph(graph: Graph, columns: Iterable[str]) -> Graph:
-    """Mark as latent the nodes that the data lack."""
-    known = {*columns, *graph.latent, *graph.selected}
-    absent = [node for node in graph.nodes if node not in known]
-    return graph.with_latent(absent) if absent else graph
 
 
 def draw_sample(table: Table, graph: Graph, seed: int, outcome: str | None = None) -> Sample:
@@ -48,14 +43,14 @@ class Job:
     Attributes
     ----------
     graph : Graph
-        With the nodes that the data lack, `unmeasured`, marked latent.
+        That of the `variables`.
     all_rows : IndependenceTester
         On the sample of all groups together. It keeps its regressions from feature to feature.
     """
 
     options: Options
     graph: Graph
-    unmeasured: tuple[str, ...]
+    variables: Variables
     table: Table
     sample: Sample
     predictor: Predictor | None
@@ -65,30 +60,42 @@ class Job:
     whole: Table | None = None
 
     @classmethod
-    def of(cls, model: Any, data: Any, graph: Graph | str, options: Options) -> Job:
-        declared, table = as_graph(graph), options.table_of(model, data)
-        table.require(name for name in (options.outcome, options.by) if name is not None)
-        graph, predictor, weights = measured_graph(declared, table.columns), None, None
+    def of(
+        cls, model: Any, data: Any, graph: Graph | str, options: Options, feature: object = None
+    ) -> Job:
+        """Prepare for any variable; and for `feature`, even if it is marked derived."""
+        graph, table = as_graph(graph), options.table_of(model, data)
+        inputs, predictor, weights = tuple(options.inputs or ()), None, None
         if model is not None:
             aside = {options.outcome, *({table.source.cluster_column} - {*graph.nodes})}
+            inputs = resolve_inputs(model, table, options.inputs, aside)
+        asked = {options.outcome, options.by, feature if isinstance(feature, str) else None}
+        match = partial(
+            Variables.of,
+            graph=graph,
+            inputs=inputs,
+            derived=options.derived,
+            asked=asked,
+            recomputed=model is not None,
+        )
+        variables = match(table)
+        table, graph = variables.table, variables.graph
+        table.require(name for name in (options.outcome, options.by) if name is not None)
+        if model is not None:
             settings = {n: getattr(options, n) for n in ("inputs", "response", "scale", "n_jobs")}
-            predictor = as_predictor(model, table, aside=aside, **settings)
+            plain = as_predictor(model, table, aside={*table.columns} - {*inputs}, **settings)
+            predictor = VariablePredictor.of(plain, variables.derivations)
+            if options.from_data is False and options.outcome and not plain.is_comparable:
+                raise CausalvizError(
+                    f"The model predicts a {plain.axis_label}, so its curve cannot stand for the "
+                    f"effect on {options.outcome}. Leave out outcome= to explain the model."
+                )
         sample = draw_sample(table, graph, options.seed, options.outcome)
         if table.weighted:
-            weights = _weights_tester(
-                options.table_of(model, data, weighted=False), sample, options
-            )
-        unmeasured = tuple(name for name in graph.latent if name not in declared.latent)
-        return cls(
-            options,
-            graph,
-            unmeasured,
-            table,
-            sample,
-            predictor,
-            IndependenceTester(sample),
-            weights,
-        )
+            whole = match(options.table_of(model, data, weighted=False)).table
+            weights = _weights_tester(whole, sample, options)
+        tester = IndependenceTester(sample)
+        return cls(options, graph, variables, table, sample, predictor, tester, weights)
 
     def within(self, group: Any) -> Job:
         """Keep the rows at one level of `by`."""
@@ -98,8 +105,19 @@ class Job:
         return replace(self, table=table, sample=sample, group=group, whole=self.table)
 
     def option(self, name: str, feature: str) -> Any:
-        require = (self.predictor or self.table).require
-        return for_feature(getattr(self.options, name), feature, require)
+        return for_feature(getattr(self.options, name), feature, self.table.require)
+
+    @property
+    def inputs(self) -> tuple[str, ...] | None:
+        """The variables that the model takes, or that were named in its place."""
+        names = self.options.inputs if self.predictor is None else self.predictor.inputs
+        return None if names is None else self.variables.named(names)
+
+    @property
+    def compares(self) -> bool:
+        """Whether there is a model's curve to set beside the data's."""
+        has_outcome = self.options.outcome is not None
+        return has_outcome and self.predictor is not None and self.predictor.is_comparable
 
     @cached_property
     def causes(self) -> list[str]:
@@ -128,7 +146,7 @@ class Job:
     def response(self) -> Any:
         """The class whose probability is the target, or None if the target is a number."""
         outcome, response = self.options.outcome, self.options.response
-        if self.predictor is not None:
+        if self.predictor is not None and (outcome is None or self.predictor.is_comparable):
             return self.predictor.response if self.predictor.is_classifier else None
         if outcome is None or (
             response is None and not self.sample.columns.is_categorical(outcome)

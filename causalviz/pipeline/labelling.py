@@ -26,7 +26,7 @@ def explain_feature(job: Job, feature: str) -> Explanation:
         subject = settle(job, verdict, pose(job, estimand_of(verdict)))
         answer = answer_of(subject)
         result = explanation_of(job, subject, answer)
-        if job.predictor is None or verdict.outcome is None:
+        if not job.compares:
             return result
         model = model_answer(verdict, answer)
         return beside_the_model(job, result, with_numbers(job, result, model), answer, model)
@@ -52,9 +52,9 @@ def explanation_of(job: Job, subject: Subject, answer: Answer) -> Explanation:
         (*verdict.conditions, *checked(job, subject)),
         key=lambda c: (c.status == "assumed", c.name != "adjustment"),
     )
-    scale = "prediction" if job.predictor is None else job.predictor.axis_label
-    if job.predictor is None and job.response is not None:
-        scale = f"P({job.response})"
+    scale = "prediction" if job.response is None else f"P({job.response})"
+    if job.predictor is not None and (verdict.outcome is None or job.compares):
+        scale = job.predictor.axis_label
     axis_label = scale if verdict.outcome is None else verdict.outcome
     if verdict.outcome is not None and job.response is not None:
         axis_label = f"P({verdict.outcome} = {job.response})"

@@ -33,7 +33,7 @@ def split_effect(job: Job, feature: str) -> dict[str, Explanation]:
         grids = total.judged.grid, grid_of(job, PD, feature, job.option("grid", feature))
         results, parts = [total, direct, _indirect(total, direct)], _parts(answers, *grids)
         results = [part.into(job, result) for part, result in zip(parts, results, strict=True)]
-        if job.predictor is not None and job.options.outcome is not None:
+        if job.compares:
             models = [model_answer(s.verdict, a) for s, a in zip(subjects, answers, strict=True)]
             results = [
                 beside_the_model(job, result, model.into(job, result), data.answer, model.answer)
@@ -117,7 +117,7 @@ class _Part:
             )
         return replace(
             result,
-            curve=EffectCurve(grid, band, supported & supported[anchor]),
+            curve=EffectCurve(grid, band, supported & supported[anchor], anchored=True),
             judged=judged,
             shares=problem.shares,
             rug=rug(job.table, grid),

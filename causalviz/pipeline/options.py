@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral
 from typing import Any
 
 from sklearn.base import BaseEstimator, is_regressor
 
-from causalviz.data.table import Table, as_names, as_table
+from causalviz.data.table import Table, as_name, as_names, as_table, with_text_names
 from causalviz.errors import CausalvizError, unknown_name
 from causalviz.estimands import population_named
 from causalviz.models.caller import Scale
@@ -21,6 +21,7 @@ class Options:
     """The keyword arguments of `explain`."""
 
     inputs: Iterable[str] | None = None
+    derived: Mapping[str, Any] | None = None
     outcome: str | None = None
     effect: str = "auto"
     method: str = "auto"
@@ -46,7 +47,14 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.inputs is not None:
-            object.__setattr__(self, "inputs", as_names(self.inputs))
+            object.__setattr__(self, "inputs", tuple(map(as_name, as_names(self.inputs))))
+        for option in ("outcome", "by"):
+            object.__setattr__(self, option, name := as_name(getattr(self, option)))
+            if not isinstance(name, str | None):
+                raise CausalvizError(
+                    f"{option}= is the name of a column, not a {type(name).__name__}. "
+                    "Put it in the data, and pass its name."
+                )
         if not isinstance(self.seed, Integral) or self.seed < 0:
             raise CausalvizError(f"seed= is a whole number, 0 or more; got {self.seed!r}.")
         known = isinstance(self.regressor, BaseEstimator) and is_regressor(self.regressor)
@@ -64,4 +72,4 @@ class Options:
     def table_of(self, model: Any, data: Any, *, weighted: bool = True) -> Table:
         names = input_names(model) if self.inputs is None else self.inputs
         weights = self.weights if weighted else None
-        return as_table(data, inputs=names, weights=weights, cluster=self.cluster)
+        return with_text_names(as_table(data, inputs=names, weights=weights, cluster=self.cluster))

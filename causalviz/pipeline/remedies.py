@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from causalviz.checks.independence import IndependenceTester
-from causalviz.checks.subject import Subject, Trial
-from causalviz.errors import CausalvizError
+from causalviz.checks.subject import Hint, Subject, Trial
+from causalviz.errors import CausalvizError, list_names
+from causalviz.graph.derived import declaration
 from causalviz.identify import Verdict
 from causalviz.pipeline.job import Job
 from causalviz.pipeline.stages import estimand_of, identify, pose, run_checks, settle
+from causalviz.pipeline.variables import is_function
 from causalviz.results.condition import Condition
+from causalviz.thresholds import CHECK_ROWS
 
 
 def checked(job: Job, subject: Subject) -> tuple[Condition, ...]:
@@ -29,11 +32,28 @@ def checked(job: Job, subject: Subject) -> tuple[Condition, ...]:
             for t in trials
             if subject.verdict.identified and _works(job, subject, excused, **t.changes)
         ]
-        remedies = working or [remedy for remedy in condition.remedies if remedy not in trials]
+        if condition.name == "overlap" and condition.failed:
+            working[:0] = _undeclared(subject)
+        untried = [remedy for remedy in condition.remedies if remedy not in trials]
+        # What only the user can know to be true is said beside what was seen to work.
+        remedies = working + [r for r in untried if not working or isinstance(r, Hint)]
         (mended if working else stuck).append(
             replace(condition, remedies=tuple(map(str, remedies)))
         )
     return (*mended, *stuck)
+
+
+def _undeclared(subject: Subject) -> Iterator[str]:
+    """Give the lines that would let the inputs that follow from the feature move with it."""
+    estimand, sample = subject.problem.estimand, subject.problem.sample
+    rows, graph = sample.frame.iloc[sample.draw(CHECK_ROWS)], subject.verdict.graph
+    causes = graph.ancestors(estimand.feature)
+    names = [
+        n for n in estimand.given if n not in causes and is_function(rows, estimand.feature, n)
+    ]
+    if names:
+        lines = "; ".join(declaration(name, [estimand.feature]) for name in names)
+        yield f"let {list_names(names)} move with {estimand.feature}: add to the graph {lines}"
 
 
 def graph_remedies(job: Job, verdict: Verdict) -> tuple[tuple[str, ...], list[str]]:

@@ -11,7 +11,7 @@ from causalviz.checks.independent_rows import check_independent_rows
 from causalviz.checks.missing import check_missing_data
 from causalviz.checks.subject import Subject
 from causalviz.data.grid import refined
-from causalviz.errors import CausalvizError
+from causalviz.errors import CausalvizError, NoCurve
 from causalviz.estimands import (
     ADJUSTED_PD,
     ALE,
@@ -23,8 +23,9 @@ from causalviz.estimands import (
     population_named,
 )
 from causalviz.estimators.problem import Problem
-from causalviz.identify import Verdict, analyze
+from causalviz.identify import Verdict
 from causalviz.identify.back_door import efficient_set
+from causalviz.identify.question import ask
 from causalviz.pipeline.job import Job
 from causalviz.pipeline.methods import PROCEDURES, estimate_of, support_of, with_target
 from causalviz.results.condition import Condition
@@ -39,25 +40,22 @@ def identify(job: Job, feature: str, effect: str | None = None) -> Verdict:
             f"explain takes the name of one feature, not {feature!r}. For several, use "
             "explain_all; for a surface, which carries no label, use partial_dependence."
         )
-    (job.predictor or job.table).require([feature])
+    job.table.require([feature])
+    if feature in job.variables.opaque:
+        raise NoCurve(f"No two rows are alike in {feature!r}, so it has no curve.")
+    if feature in job.variables.unmeasured:
+        raise NoCurve(f"{feature!r} is missing in every row, so it has no curve.")
     options, graph = job.options, job.graph
-    inputs, effect, method = options.inputs, effect or options.effect, options.method
-    if job.predictor is not None:
-        inputs = job.predictor.inputs
-    elif options.outcome in graph:
+    inputs, effect, method = job.inputs, effect or options.effect, options.method
+    if job.predictor is None and options.outcome in graph:
         # With no model, a direct effect holds every measured cause of the outcome.
         inputs = inputs or tuple(n for n in graph.nodes if n in job.causes or n == feature)
         if method == "auto" and effect != "direct":
             effect, method = "total", ADJUSTED_PD.name
-    return analyze(
-        graph,
-        feature,
-        inputs=inputs,
-        outcome=options.outcome,
-        effect=effect,
-        method=method,
-        by=options.by,
-    ).for_the_data()
+    question = ask(
+        graph, feature, inputs, options.outcome, effect, method, options.by, job.variables.opaque
+    )
+    return Verdict.on(question).for_the_data()
 
 
 def estimand_of(verdict: Verdict) -> Estimand:
@@ -70,7 +68,7 @@ def estimand_of(verdict: Verdict) -> Estimand:
         nearest = verdict.outcome is not None and question.method != PD
         adjust_for = efficient_set(question) if nearest else question.other_inputs
         method, adjust_for = method.plain, () if method.holds_mediators else adjust_for
-    others = question.other_inputs if method.holds_mediators else ()
+    others = question.other_inputs if method.holds_mediators and not question.is_blind else ()
     direct = (verdict.effect or question.effect) == Effect.DIRECT
     return Estimand(
         verdict.feature,

@@ -82,6 +82,7 @@ def _render(explanations: Explanations, sources: Mapping[str, str]) -> str:
     draw_graph = partial(plot.draw_graph, verdict.graph, outcome=verdict.outcome)
     return environment.get_template("report.html").render(
         key=explanations.key,
+        skipped=explanations.skipped,
         verdict=verdict,
         graph=_graph_picture(draw_graph, verdict.graph),
         overview=_overview(explanations),

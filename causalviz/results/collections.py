@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -27,6 +27,8 @@ class Explanations(Mapping[Any, Explanation]):
     ----------
     key : {"feature", "group", "class", "model", "effect"}
         What the keys are.
+    skipped : mapping
+        The features that have no curve, such as a constant one, each with the reason.
 
     Examples
     --------
@@ -39,10 +41,13 @@ class Explanations(Mapping[Any, Explanation]):
 
     members: Mapping[Any, Explanation]
     key: Literal["feature", "group", "class", "model", "effect"]
+    skipped: Mapping[Any, str] = field(default_factory=dict)
 
     def __getitem__(self, name: Any) -> Explanation:
         if name not in self.members:
-            raise unknown_key(name, self.members, "these explanations")
+            reason = f" ({self.skipped[name]})" if name in self.skipped else ""
+            where = f"these explanations{reason}"
+            raise unknown_key(name, self.members, where)
         return self.members[name]
 
     def __iter__(self) -> Iterator[Any]:
@@ -103,7 +108,8 @@ class Explanations(Mapping[Any, Explanation]):
     def to_dict(self) -> dict[str, Any]:
         """Return everything as plain JSON, with the format's version."""
         members = [{"name": plain_json(name), **e.to_dict()} for name, e in self.items()]
-        return {"version": FORMAT_VERSION, "key": self.key, "explanations": members}
+        record = {"version": FORMAT_VERSION, "key": self.key, "explanations": members}
+        return record | {"skipped": dict(self.skipped)}
 
     def plot(self, ax: Axes | None = None, *, truth: Any = None) -> Any:
         """Draw a panel for each feature, or the curves of one feature on one pair of axes."""
@@ -124,7 +130,9 @@ class Explanations(Mapping[Any, Explanation]):
         report.write_report(self, path)
 
     def __repr__(self) -> str:
-        return "\n".join(f"{name}: {explanation.label}" for name, explanation in self.items())
+        labels = {name: explanation.label for name, explanation in self.items()}
+        labels |= {name: f"No curve: {reason}" for name, reason in self.skipped.items()}
+        return "\n".join(f"{name}: {label}" for name, label in labels.items())
 
     def _repr_html_(self) -> str:
         return f'<pre style="white-space: pre-wrap">{html.escape(repr(self))}</pre>'

@@ -32,12 +32,16 @@ class Contrast:
     label: str
     #: Whether the curve is a model's, and its interval ignores the model's own error.
     model_fixed: bool = False
+    #: "difference", "ratio" or "odds-ratio".
+    measure: str = "difference"
 
     def __str__(self) -> str:
         fixed = ", with the model held fixed" * self.model_fixed
+        measure = "" if self.measure == "difference" else f"{self.measure.replace('-', ' ')} "
         return (
             f"{self.label}\n  from {write_value(self.a)} to {write_value(self.b)}: "
-            f"{self.estimate:.4g} (95% interval {self.lower:.4g} to {self.upper:.4g}{fixed})"
+            f"{measure}{self.estimate:.4g} "
+            f"(95% interval {self.lower:.4g} to {self.upper:.4g}{fixed})"
         )
 
 

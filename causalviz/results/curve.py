@@ -40,6 +40,8 @@ class Curve:
         Rows used, and rows left out because they lack the feature.
     rug : numpy.ndarray
         Quantiles of the feature on the axis of ``grid.points``, or each level's share of rows.
+    note : str
+        The order in which a model that names no columns was given them.
 
     Examples
     --------
@@ -63,6 +65,7 @@ class Curve:
     response: Any = None
     individual: np.ndarray | None = None
     rows: pd.DataFrame | None = None
+    note: str = ""
 
     @property
     def feature(self) -> str:
@@ -110,7 +113,7 @@ class Surface:
         For ALE, whether each cell between grid values holds no row. It is one shorter than
         `estimate` each way.
     rugs : tuple of two numpy.ndarray
-    method, axis_label, response, n_rows, n_left_out
+    method, axis_label, response, n_rows, n_left_out, note
         As for `Curve`.
 
     Examples
@@ -131,6 +134,7 @@ class Surface:
     axis_label: str = "prediction"
     response: Any = None
     empty: np.ndarray | None = None
+    note: str = ""
 
     @property
     def features(self) -> tuple[str, str]:
@@ -217,4 +221,5 @@ def summarize(result: Curve | Surface, features: str) -> str:
     )
     if result.n_left_out:
         heading += f" ({result.n_left_out:,} left out for a missing value)"
+    heading += f"; {result.note}" * bool(result.note)
     return f"{heading}\n{result.to_frame().to_string(index=False, max_rows=10)}"

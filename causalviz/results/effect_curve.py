@@ -24,6 +24,8 @@ class EffectCurve:
         The model's bare curve, where this is a repair of it.
     misfit : Misfit or None
         What the curve leaves over, if it was smoothed.
+    anchored : bool
+        Whether its value at some point was subtracted, which leaves it no level.
     """
 
     grid: Grid
@@ -31,6 +33,7 @@ class EffectCurve:
     supported: NDArray[np.bool_]
     plain: Floats | None = None
     misfit: Misfit | None = None
+    anchored: bool = False
 
     @property
     def estimate(self) -> Floats:

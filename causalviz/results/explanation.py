@@ -21,6 +21,7 @@ from causalviz.results.curve import METHOD_NAMES
 from causalviz.results.effect_curve import EffectCurve, PairContrast, Propensities, Room
 from causalviz.results.grid import Grid
 from causalviz.results.label import is_causal, write_label
+from causalviz.results.ratio import as_ratio
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -153,9 +154,13 @@ class Explanation:
         deviation = curve - np.average(curve, weights=shares)
         return float(np.sqrt(np.average(deviation**2, weights=shares)))
 
-    def contrast(self, a: Any, b: Any) -> Contrast:
-        """Estimate the change from `a` to `b`, interpolating between grid values."""
-        return contrast_of(self, a, b)
+    def contrast(self, a: Any, b: Any, *, measure: str = "difference") -> Contrast:
+        """Estimate the change from `a` to `b`, interpolating between grid values.
+
+        `measure` may be "ratio" or "odds-ratio", of the curve at `b` over the curve at `a`.
+        """
+        difference = contrast_of(self, a, b)
+        return difference if measure == "difference" else as_ratio(self, difference, measure)
 
     def main_contrast(self) -> Contrast:
         """Pick one contrast for a table: between the quartiles, or reference and last level."""

@@ -40,6 +40,7 @@ class Target:
         else:
             self._check_outcome(outcome, scale)
             self.inputs = resolve_inputs(model, table, inputs, [outcome])
+            table.require(self.inputs)
             if outcome in self.inputs:
                 raise CausalvizError(f"The outcome {outcome!r} cannot also be an input.")
             self.axis_label = outcome if response is None else f"P({outcome} = {response})"

@@ -71,6 +71,6 @@ def test_dates_stored_as_text_are_named_as_the_cause(rng):
     data = pd.DataFrame({"day": days, "c": rng.random(1000), "x": coin(rng, 0.5), "y": days.month})
     graph = "{day c} -> {x y}; x -> y"
     refused = cv.explain(None, data.astype({"day": str}), graph, "x", outcome="y")
-    assert "given day, few rows" in refused.label
-    assert refused.remedies[0].startswith("if day holds dates")
+    assert "day cannot be adjusted for" in refused.label
+    assert refused.remedies[0].startswith("store day as dates")
     assert cv.explain(None, data, graph, "x", outcome="y").causal

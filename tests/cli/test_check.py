@@ -128,7 +128,7 @@ def test_data_that_agree_pass_however_they_are_saved(check):
     assert (code, text) == check("marked.dagitty --data a.csv")
     assert code == 0
     assert "holds    overlap" in text
-    assert "the data lack level" in text
+    assert "unmeasured: level" in text
 
 
 @pytest.mark.parametrize(

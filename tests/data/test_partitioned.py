@@ -83,3 +83,37 @@ def test_a_cluster_sums_partitions_and_sends_back_no_rows(monkeypatch):
 def test_refusals(options, message):
     with pytest.raises(cv.CausalvizError, match=message):
         cv.partial_dependence(tangled, dd.from_pandas(DATA, 2), "b", **options)
+
+
+@pytest.fixture(scope="module")
+def parquet(tmp_path_factory):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 8)), columns=[*"abcdefgh"])
+    rows["h"], rows["c"] = rows.h.abs(), rows.c.where(rows.c < 2)
+    folder = tmp_path_factory.mktemp("parquet")
+    dd.from_pandas(rows, npartitions=12).to_parquet(folder, write_index=False)
+    return rows, folder
+
+
+def test_parquet_on_a_cluster_gives_the_curves_in_memory(parquet):
+    """Dask cuts the files into other partitions for each choice of columns."""
+    rows, folder = parquet
+    changes = [
+        (lambda t: t[t.b > -1], {}),
+        (lambda t: t.assign(b=t.b + t.d), {}),
+        (lambda t: t.fillna(0), {}),
+        (lambda t: t, {"weights": "h"}),
+    ]
+    with Client(n_workers=2, threads_per_worker=1, dashboard_address=None):
+        for change, options in changes:
+            found, expected = (
+                cv.partial_dependence(
+                    lambda t: t.a * t.b, change(table), "a", inputs=[*"abc"], **options
+                )
+                for table in (dd.read_parquet(folder), rows)
+            )
+            assert_allclose(found.estimate, expected.estimate)
+        found, expected = (
+            cv.explain(None, table[table.b > -1], "b -> a -> d; b -> d", "a", outcome="d")
+            for table in (dd.read_parquet(folder), rows)
+        )
+        assert_allclose(found.curve.estimate, expected.curve.estimate)

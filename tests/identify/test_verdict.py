@@ -153,7 +153,6 @@ def test_a_model_that_cannot_see_the_groups_does_not_speak_for_them():
         ({"inputs": ["dose", "agee"]}, "did you mean 'age'"),
         ({"inputs": ["dose", "u"]}, "input 'u' is latent"),
         ({"inputs": ["dose", "pain"], "outcome": "pain"}, "cannot also be an input"),
-        ({"inputs": ["age"]}, "must be one of the inputs"),
         ({"inputs": "dose"}, "list of names"),
         ({"by": "sex"}, "'sex' is not in the graph"),
         ({"effect": "indirect"}, "choices for effect"),

@@ -59,7 +59,10 @@ class DoseOverlap(Overlap):
         if groups := self.in_words(self.positivity.without_room(given), MOST_UNSUPPORTED, members):
             self.fail(f"{self.name} cannot move on its own in rows with {groups}")
         if mediator := determined_mediator(problem):
-            self.fail(f"given {mediator}, {self.name} cannot move, as {mediator} follows from it")
+            self.fail(
+                f"given {mediator}, {self.name} cannot move, as {mediator} follows from it",
+                [mediator],
+            )
 
     def _reach(self, side: int) -> None:
         """Go out from the median until many rows cannot follow. They must reach the quartile."""

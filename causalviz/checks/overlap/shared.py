@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from causalviz.checks.subject import Trial
+from causalviz.checks.subject import Hint, Trial
 from causalviz.data.encoding import Flags, Floats
 from causalviz.data.sample import effective_rows
 from causalviz.errors import list_names
@@ -130,7 +130,7 @@ class Overlap:
 
     def fail(self, reason: str, causes: Sequence[str] = (), *trials: Trial) -> NoReturn:
         """Propose the nearest questions, each of which is tried before it is offered."""
-        estimand, others = self.estimand, list[Trial]()
+        estimand, others = self.estimand, list[str]()
         if not self.problem.is_local:
             text = 'ask about the rows that have room to move (population="local")'
             others.append(Trial(text, population="local"))
@@ -142,6 +142,9 @@ class Overlap:
             text = f"ask about the total effect of {name}, which goes far to decide {self.name}"
             others.append(Trial(text, feature=name, effect="total"))
         last = [f"collect data in which {self.name} is set in other ways, as these cannot answer"]
+        for name in [name for name in causes if name in estimand.caused][:1]:
+            hint = f'mark it [derived], and pass derived={{"{name}": function}}'
+            others.append(Hint(f"if {name} is computed from {self.name} and others, {hint}"))
         for name in self.positivity.groupings(estimand.given):
             if self.problem.sample.columns.is_categorical(name):
                 last.insert(0, f"if {name} holds dates or numbers, store it so, and not as text")

@@ -15,10 +15,6 @@ UNSET = -1
 _ROUNDING = 1e-13
 
 
-class Unsupported(Exception):
-    """The fast path cannot serve this job exactly, so the plain path must."""
-
-
 @dataclass(frozen=True)
 class Nodes:
     """The nodes of all trees, end to end.

@@ -11,10 +11,11 @@ import pandas as pd
 
 from causalviz.errors import CausalvizError
 from causalviz.models.blocks import Columns, arrays_of
+from causalviz.models.shortcuts import Unsupported
 from causalviz.models.trees import kernel
 from causalviz.models.trees.altering import alter
 from causalviz.models.trees.bitsets import Cells, n_words
-from causalviz.models.trees.ensemble import UNSET, Link, Unsupported, apply_link
+from causalviz.models.trees.ensemble import UNSET, Link, apply_link
 from causalviz.models.trees.pipeline import made_from
 from causalviz.models.trees.prepared import PreparedModel
 from causalviz.models.trees.threads import map_in_order
@@ -124,8 +125,8 @@ class Job:
             if first:
                 try:
                     matrix = self.model.encode(self.frame.iloc[first : first + self._batch_rows])
-                except ValueError as error:
-                    raise CausalvizError(f"The model raised ValueError: {error}") from error
+                except Unsupported as error:
+                    raise CausalvizError(f"T{str(error)[1:]}") from error
             for start in range(0, len(matrix), self._block_rows):
                 block = matrix[start : start + self._block_rows]
                 yield slice(first + start, first + start + len(block)), block

@@ -1,6 +1,5 @@
 """The face of the fast path: what a predictor asks of it, and when it declines."""
 
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalviz.models.shortcuts import falling_back
 from causalviz.models.trees.job import Job, Rescale, Result
 from causalviz.models.trees.pipeline import split_pipeline
 from causalviz.models.trees.prepared import PreparedModel
@@ -21,7 +21,6 @@ Settings = Sequence[pd.DataFrame]
 
 # Only the compiled kernel serves picks, and fewer than this never repay loading it.
 _LEAST_PICKS = 20_000
-_log = logging.getLogger("causalviz.trees")
 
 
 def fast_path(
@@ -122,7 +121,7 @@ class TreePath:
     ) -> Job | None:
         """Plan and verify a job, or decline it."""
         n_plain = sum(own.size for own in picks) if picks else len(frame) * sum(map(len, settings))
-        try:
+        with falling_back(self.model):
             least = predictions_to_read(split_pipeline(self.model)[1])
             if n_plain < max(least, _LEAST_PICKS if picks else 0):
                 return None
@@ -139,12 +138,8 @@ class TreePath:
                 picks=picks,
             )
             verify(job, self.predict)
-        except Exception as reason:
-            # Any failure, such as a library that does not load or has changed its format, only
-            # costs time. A fault in the model or the data comes up again on the plain path.
-            _log.info("%s takes the plain path: %r", type(self.model).__name__, reason)
-            return None
-        return job
+            return job
+        return None
 
     def _run(
         self, job: Job, reduce: Callable[[slice, list[np.ndarray]], Result], advance: Advance

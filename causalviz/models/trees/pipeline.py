@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from causalviz.models.trees.ensemble import Unsupported
+from causalviz.models.shortcuts import Unsupported
 from causalviz.models.trees.reading import kind_of
 
 Sources = list[frozenset[int]]

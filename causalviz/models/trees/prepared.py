@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalviz.models.shortcuts import Unsupported, users_code
 from causalviz.models.trees.bitsets import Splits
-from causalviz.models.trees.ensemble import Unsupported
 from causalviz.models.trees.pipeline import split_pipeline, trace
 from causalviz.models.trees.reading import read_ensemble
 
@@ -35,11 +35,12 @@ class PreparedModel:
         """Give the numbers that the splits compare."""
         # A step may overwrite what it is given.
         data = frame.copy() if self._steps else frame
-        if self._convert is not None:
-            data = self._convert(data)
-        for step in self._steps:
-            data = step.transform(data)
-        matrix = self.ensemble.encode(data)
+        with users_code():
+            if self._convert is not None:
+                data = self._convert(data)
+            for step in self._steps:
+                data = step.transform(data)
+            matrix = self.ensemble.encode(data)
         if matrix.shape != (len(frame), len(self.sources)):
             raise Unsupported("steps whose columns cannot be followed")
         return matrix

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from causalviz.models.shortcuts import Unsupported
 from causalviz.models.trees.ensemble import (
     LEAF,
     Ensemble,
     Link,
     Nodes,
-    Unsupported,
     as_matrix,
     boosted_scores,
     categorical_positions,

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from causalviz.models.shortcuts import Unsupported
 from causalviz.models.trees.ensemble import (
     LEAF,
     Ensemble,
     Link,
     Nodes,
     Score,
-    Unsupported,
     as_matrix,
     boosted_scores,
     first_indices,

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from causalviz.models.shortcuts import Unsupported, users_code
 from causalviz.models.trees.ensemble import (
     LEAF,
     Ensemble,
     Link,
     Nodes,
     Score,
-    Unsupported,
     as_matrix,
     boosted_scores,
     categorical_positions,
@@ -36,10 +36,12 @@ def read_xgboost(model: Any) -> Ensemble:
     booster, missing = model, np.nan
     if hasattr(model, "get_booster"):
         booster, missing = model.get_booster(), model.missing
-        # A wrapper predicts up to its best iteration; a Booster uses every tree.
-        if hasattr(model, "best_iteration"):
-            booster = booster[: model.best_iteration + 1]
-    imported, levels = _import(booster)
+    levels = stored_levels(booster)  # A slice forgets them.
+    # A wrapper predicts up to its best iteration; a Booster uses every tree.
+    if booster is not model and hasattr(model, "best_iteration"):
+        booster = booster[: model.best_iteration + 1]
+    with users_code():  # treelite refuses linear boosters and some objectives, and may not load.
+        imported = _import(booster, bool(levels))
     header = imported.get_header_accessor().get_field
     if (link := _LINKS.get(header("postprocessor"))) is None:
         raise Unsupported(f"the link {header('postprocessor')}")
@@ -55,19 +57,26 @@ def read_xgboost(model: Any) -> Ensemble:
     return Ensemble(nodes, scores, link, partial(_encode, levels, missing), _TOLERANCE)
 
 
-def _import(booster: Any) -> tuple[Any, dict[int, list[Any]]]:
-    """Import the trees, with the levels of each categorical column if the model kept them."""
+def stored_levels(booster: Any) -> dict[int, list[Any]]:
+    """Give the levels of each categorical column, by position. Before 3.1 none were kept."""
+    if "c" not in (booster.feature_types or ()) or not hasattr(booster, "get_categories"):
+        return {}
+    if booster.get_categories().empty():
+        return {}
+    stored = booster.get_categories(export_to_arrow=True).to_arrow()
+    return {i: known.to_pylist() for i, (_, known) in enumerate(stored) if known is not None}
+
+
+def _import(booster: Any, has_levels: bool) -> Any:
     from treelite import frontend
 
-    if "c" not in (booster.feature_types or ()) or not hasattr(booster, "get_categories"):
-        return frontend.from_xgboost(booster), {}
-    stored = booster.get_categories(export_to_arrow=True).to_arrow() or []
-    levels = {i: known.to_pylist() for i, (_, known) in enumerate(stored) if known is not None}
+    if not has_levels:
+        return frontend.from_xgboost(booster)
     # treelite refuses a model that holds its levels, so it gets the model without them.
     head, key, tail = booster.save_raw("json").decode().partition('"cats":')
     _, end = json.JSONDecoder().raw_decode(tail)
     empty = '{"enc":[],"feature_segments":[],"sorted_idx":[]}'
-    return frontend.from_xgboost_json(head + key + empty + tail[end:]), levels
+    return frontend.from_xgboost_json(head + key + empty + tail[end:])
 
 
 def _joined(trees: list[Any], name: str) -> np.ndarray:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from causalviz.models.blocks import arrays_of
+from causalviz.models.blocks import arrays_of, telling_rows
+from causalviz.models.shortcuts import Mismatch
 from causalviz.models.trees.altering import alter
-from causalviz.models.trees.ensemble import Unsupported
 from causalviz.models.trees.job import Job
 
 _N_ROWS = 56
@@ -15,14 +15,19 @@ _N_TRIALS = 256
 
 
 def verify(job: Job, predict: Callable[[pd.DataFrame], np.ndarray]) -> None:
-    """Raise Unsupported unless `job` agrees with `predict` on a sample of altered rows."""
+    """Raise Mismatch unless `job` agrees with `predict` on a sample of altered rows."""
     random = np.random.default_rng(0)
-    # Libraries differ most on missing values, so each column's first hole is in the sample.
-    with_hole = job.frame.isna().to_numpy().argmax(axis=0)
-    sample = np.union1d(with_hole, random.integers(len(job.frame), size=_N_ROWS))
-    trial = np.arange(max(_N_TRIALS, len(sample), 2 * len(job.settings)))
-    row, chosen = random.permutation(trial) % len(sample), trial % len(job.settings)
-    line = cell = random.integers(job.widths[chosen])
+    sample = np.union1d(telling_rows(job.frame), random.integers(len(job.frame), size=_N_ROWS))
+    # Each row is tried under two settings, as one may overwrite the level that it was chosen for.
+    row = np.arange(len(sample)).repeat(max(2, -(-_N_TRIALS // len(sample))))
+    chosen = np.arange(len(row)) % len(job.settings)
+    line = random.integers(job.widths[chosen])
+    for setting, width in enumerate(job.widths):  # Every cell of levels, and two of any other.
+        labelled = any(values.dtype.kind == "O" for values in job.settings[setting].values())
+        own = np.arange(width) if labelled else random.integers(width, size=2)
+        row = np.append(row, random.integers(len(sample), size=len(own)))
+        chosen, line = np.append(chosen, np.full(len(own), setting)), np.append(line, own)
+    cell = line
     if job.picks is not None:
         trials = zip(chosen.tolist(), sample[row], line, strict=True)
         cell = np.array([max(0, job.picks[s][r, k]) for s, r, k in trials])
@@ -33,4 +38,4 @@ def verify(job: Job, predict: Callable[[pd.DataFrame], np.ndarray]) -> None:
     plain = predict(alter(arrays_of(job.frame.take(sample)), row, changes))
     error = np.abs(fast.T - plain).max()
     if not error <= job.model.ensemble.tolerance * np.abs(plain).max():
-        raise Unsupported(f"its trees miss its own predictions by {error:.3g}")
+        raise Mismatch(f"its trees miss its own predictions by {error:.3g}")

@@ -1,4 +1,3 @@
-import logging
 import pickle
 import subprocess
 import sys
@@ -96,16 +95,15 @@ def test_other_models_and_subclasses_have_no_fast_path():
         assert fast_path(model, np.sin) is None
 
 
-def test_a_model_that_its_trees_do_not_reproduce_is_declined(caplog):
+def test_a_model_that_its_trees_do_not_reproduce_is_declined():
     frame, y = make_data()
     frame.loc[123, "b"] = np.nan
     model = MODELS["forest"](5).fit(frame, y)
     assert not declines(model, frame)
     original = model.predict
     model.predict = lambda rows: original(rows) + 1e-6 * rows.b.isna().to_numpy()
-    with caplog.at_level(logging.INFO, "causalviz.trees"):
+    with pytest.warns(RuntimeWarning, match="miss its own predictions"):
         assert declines(model, frame, settings_for(frame)[:1])
-    assert "miss its own predictions" in caplog.text
 
 
 def test_a_tiny_job_does_not_read_the_trees():

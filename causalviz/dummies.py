@@ -1,0 +1,15 @@
+"""How the libraries name a variable's dummies: plan_a, plan.a, plan=a, plan[T.a], cat__plan_a."""
+
+import re
+from collections.abc import Iterable
+
+
+def dummy_of(name: object, variables: Iterable[object]) -> tuple[str, str] | None:
+    """Give the variable and the level that a name spells. The longest variable wins."""
+    for variable in sorted((v for v in variables if isinstance(v, str)), key=len, reverse=True):
+        if variable in str(name):
+            own = re.escape(variable)
+            pattern = rf"(?:\w+__)?(?:{own}[_.=:]+(.+)|(?:{own}|C\({own}\))\[(?:T\.)?(.+)\])"
+            if found := re.fullmatch(pattern, str(name), re.DOTALL):
+                return variable, found[1] or found[2]
+    return None
