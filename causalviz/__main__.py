@@ -2,7 +2,7 @@
 
 import sys
 
-from causalviz.cli import main
+from causalviz.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())

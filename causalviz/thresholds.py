@@ -8,6 +8,8 @@ FEWEST_ROWS = 100
 FEWEST_AT_LEVEL = 15
 #: With fewer clusters at a level, their spread says too little about its error.
 FEWEST_CLUSTERS = 5
+#: The report and the JSON show no level, group or mark that stands for fewer rows.
+FEWEST_SHOWN = 15
 #: The chance of a false alarm in each check, over all the comparisons that it makes.
 ALPHA = 0.01
 

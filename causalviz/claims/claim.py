@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from causalviz.errors import CausalvizError, list_names
@@ -10,6 +10,7 @@ from causalviz.estimands import population_named
 from causalviz.graph import Graph, as_graph
 from causalviz.identify import Verdict, analyze
 from causalviz.identify.question import ask
+from causalviz.io.reading import Reading
 from causalviz.results.condition import Condition
 
 
@@ -29,6 +30,7 @@ class Claim:
     #: Never "auto", under which the data could change the question.
     population: str = "all"
     cluster: Any = None
+    reading: Reading = field(default_factory=Reading)
 
 
 @dataclass(frozen=True)
@@ -142,7 +144,7 @@ def check(claim: Claim) -> Finding:
     graph = as_graph(question.graph)
     job = Job.of(
         None,
-        load_data(claim.data, graph, claim.cluster, question.inputs or ()),
+        load_data(claim.data, graph, claim.cluster, question.inputs or (), claim.reading),
         graph,
         options,
         verdict.feature,
@@ -157,11 +159,17 @@ def check(claim: Claim) -> Finding:
     return Finding(claim, verdict, conditions, is_causal(verdict, conditions), tuple(notes))
 
 
-def load_data(data: Any, graph: Graph, cluster: Any, inputs: Iterable[str] = ()) -> Any:
+def load_data(
+    data: Any,
+    graph: Graph,
+    cluster: Any,
+    inputs: Iterable[str] = (),
+    reading: Reading | None = None,
+) -> Any:
     """Read `data` if it is a file's path."""
     if not isinstance(data, str | os.PathLike):
         return data
     from causalviz.io.tables import read_table
 
     needed = {*graph.nodes, *inputs, *([cluster] if isinstance(cluster, str) else [])}
-    return read_table(data, needed.difference(graph.latent))
+    return read_table(data, needed.difference(graph.latent), reading)

@@ -7,14 +7,17 @@ from typing import Any
 
 from causalviz.claims.claim import Claim, stated_effect, stated_population
 from causalviz.errors import CausalvizError, unknown_name
+from causalviz.io.reading import Reading
 from causalviz.io.text import read_utf8
 
 MAX_SIZE = 1_000_000
 _TABLE = "[[tool.causalviz.claims]]"
 _REQUIRED = ("graph", "feature", "effect")
+_READING = ("sheet", "encoding", "sep", "decimal")
 _TYPES: dict[str, tuple[Any, str]] = {
     **dict.fromkeys(
-        (*_REQUIRED, "name", "outcome", "method", "data", "population"), (str, "text in quotes")
+        (*_REQUIRED, "name", "outcome", "method", "data", "population", *_READING),
+        (str, "text in quotes"),
     ),
     "cluster": ((str, int), "a column's name in quotes, or the length of a block of rows"),
     "inputs": (list, 'a list of names, as in ["age", "sex"]'),
@@ -82,7 +85,8 @@ def _claim(table: dict[str, Any], folder: Path) -> Claim:
     stated_population(table.get("population", "all"))
     paths: dict[str, Any] = {key: folder / table[key] for key in ("graph", "data") if key in table}
     inputs: dict[str, Any] = {"inputs": tuple(table["inputs"])} if "inputs" in table else {}
-    return Claim(**(table | paths | inputs))
+    reading = Reading(**{key: table.pop(key) for key in _READING if key in table})
+    return Claim(**(table | paths | inputs), reading=reading)
 
 
 def _is_text(value: Any) -> bool:

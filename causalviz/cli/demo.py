@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from causalviz.cli.explain import save_figure
-from causalviz.io.saving import replacing
+from causalviz.cli.output import say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
     folder = arguments.out
     folder.mkdir(parents=True, exist_ok=True)
     data, progression = load_diabetes()
-    print(_INTRODUCTION.format(rows=len(data)), flush=True)
+    say(_INTRODUCTION.format(rows=len(data)))
     # Shallow trees on half-samples: 442 rows will not bear more.
     model = GradientBoostingRegressor(
         n_estimators=300, learning_rate=0.02, max_depth=2, subsample=0.5, random_state=0
@@ -79,15 +79,15 @@ def run(arguments: argparse.Namespace) -> int:
     graph = example_graph("diabetes")
     results = explain_all(model, data, graph, effect="direct")
     for name, explanation in results.items():
-        print(f"{name}: {explanation.label}", flush=True)
-    print(f"\nIn full, for {HIGHLIGHTS[-1]}:\n{results[HIGHLIGHTS[-1]]!r}\n", flush=True)
+        say(f"{name}: {explanation.label}")
+    say(f"\nIn full, for {HIGHLIGHTS[-1]}:\n{results[HIGHLIGHTS[-1]]!r}\n")
 
     graph.save(folder / "diabetes.dagitty")
-    _save(graph.plot(), folder / "graph.png")
+    save_figure(graph.plot(), folder / "graph.png")
     _write_figures(results, folder)
     sources = {"Data": _DATA, "Model": " ".join(repr(model).split()), "Effect asked for": "direct"}
     write_report(results, folder / "report.html", sources=sources)
-    print(f"Wrote the graph and the figures to {folder}. Open {folder / 'report.html'} first.")
+    say(f"Wrote the graph and the figures to {folder}. Open {folder / 'report.html'} first.")
     return 0
 
 
@@ -95,11 +95,6 @@ def _write_figures(results: Explanations, folder: Path) -> None:
     from causalviz.results.collections import Explanations
 
     for name, explanation in results.items():
-        _save(explanation.plot(graph=not explanation.causal), folder / f"{name}.png")
+        save_figure(explanation.plot(graph=not explanation.causal), folder / f"{name}.png")
     highlights = Explanations({name: results[name] for name in HIGHLIGHTS}, "feature")
-    _save(highlights.plot(), folder / "highlights.png")
-
-
-def _save(axes: Any, path: Path) -> None:
-    with replacing(path) as temporary:
-        save_figure(axes, temporary)
+    save_figure(highlights.plot(), folder / "highlights.png")

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from causalviz.cli.output import say
 from causalviz.cli.question import add_question, question_from
 from causalviz.errors import CausalvizError
 
@@ -21,7 +22,7 @@ def add_parser(subparsers: Any) -> None:
         description="Draw GRAPH. If the options or its marks give a feature and a target, colour "
         "each node's role in the verdict and light the path that fails.",
     )
-    parser.add_argument("graph", type=Path, metavar="GRAPH", help="dagitty, DOT or GML")
+    parser.add_argument("graph", type=Path, metavar="GRAPH", help="a graph file")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="PNG, SVG or PDF")
     add_question(parser)
     parser.set_defaults(run=run)
@@ -29,10 +30,9 @@ def add_parser(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from causalviz.graph import read_graph
-    from causalviz.io.saving import replacing
+    from causalviz.io.saving import FIGURES, require_writable, write_figure
 
-    if arguments.out.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise CausalvizError(f"cannot write {arguments.out}: name it .png, .svg or .pdf.")
+    require_writable(arguments.out, FIGURES)
     graph = read_graph(arguments.graph)
     question = question_from(arguments)
     verdict = _verdict(graph, question)
@@ -53,9 +53,8 @@ def run(arguments: argparse.Namespace) -> int:
         reason = next((c.detail for c in verdict.conditions if c.failed), "")
         set_heading(ax, str(verdict).partition("\n")[0], reason)
     grow_to_fit(figure, height)
-    with replacing(arguments.out) as temporary:
-        figure.savefig(temporary, dpi=min(_DPI, _MOST_PIXELS / max(width, height)))
-    print(f"Wrote {arguments.out}")
+    write_figure(arguments.out, figure, min(_DPI, _MOST_PIXELS / max(width, height)))
+    say(f"Wrote {arguments.out}")
     return 0
 
 
@@ -75,5 +74,5 @@ def _verdict(graph: "Graph", question: dict[str, Any]) -> "Verdict | None":
         if question:
             raise
         # The marks make no sound question, as with a latent exposure, but the graph can be drawn.
-        print(f"No verdict is shown. {error}")
+        say(f"No verdict is shown. {error}")
         return None

@@ -7,17 +7,18 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from causalviz.cli.question import add_cluster, split_names
+from causalviz.cli.output import say
+from causalviz.cli.question import add_cluster, add_reading, reading_from, split_names
 from causalviz.errors import CausalvizError, list_names
 from causalviz.estimands import Population
-from causalviz.io.saving import replacing
+from causalviz.io.saving import FIGURES, require_writable, write_figure, write_file
+from causalviz.thresholds import FEWEST_SHOWN
 
 if TYPE_CHECKING:
     from causalviz.graph import Graph
     from causalviz.results.collections import Explanations
     from causalviz.results.explanation import Explanation
 
-FIGURES = (".png", ".svg", ".pdf")
 SUFFIXES = (".html", ".json", *FIGURES)
 FIGURE_DPI = 200
 
@@ -30,8 +31,8 @@ def add_parser(subparsers: Any) -> None:
         epilog="Exits with 0 whatever the labels say, and with 2 on bad input. "
         "To fail a build on a label, use `causalviz check`.",
     )
-    parser.add_argument("graph", metavar="GRAPH", help="a dagitty, DOT or GML file")
-    parser.add_argument("data", metavar="DATA", help="a table, such as a CSV or Parquet file")
+    parser.add_argument("graph", metavar="GRAPH", help="a graph file")
+    parser.add_argument("data", metavar="DATA", help="a table such as a CSV file, or - for stdin")
     parser.add_argument(
         "--out", metavar="PATH", required=True, type=Path, help=f"ends in {', '.join(SUFFIXES)}"
     )
@@ -39,6 +40,14 @@ def add_parser(subparsers: Any) -> None:
         parser.add_argument_group("the model (--model, --fit, or neither with --outcome)")
     )
     _add_question_options(parser.add_argument_group("the question"))
+    add_reading(parser)
+    parser.add_argument(
+        "--fewest",
+        metavar="N",
+        type=int,
+        default=FEWEST_SHOWN,
+        help="the report and JSON show nothing that fewer rows share (default: %(default)s)",
+    )
     parser.set_defaults(run=run)
 
 
@@ -98,8 +107,7 @@ def _add_question_options(group: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     out = arguments.out
-    if out.suffix.lower() not in SUFFIXES:
-        raise CausalvizError(f"--out must end in {', '.join(SUFFIXES)}; got {out.name}.")
+    require_writable(out, SUFFIXES)
     if not (arguments.model or arguments.fit or arguments.outcome):
         raise CausalvizError("name a model with --model or --fit, or an --outcome to do without.")
     if arguments.by and not arguments.feature:
@@ -107,11 +115,9 @@ def run(arguments: argparse.Namespace) -> int:
     for source in filter(None, (arguments.graph, arguments.data, arguments.model)):
         if out.exists() and Path(source).exists() and out.samefile(source):
             raise CausalvizError(f"--out would overwrite {source}, which this run reads.")
-    # Entered first, so that a folder that is missing is reported before the slow work.
-    with replacing(out) as temporary:
-        result = _explain(arguments)
-        _write(result, temporary, arguments)
-    print(f"{result!r}\nWrote {out}")
+    result = _explain(arguments)
+    _write(result, out, arguments)
+    say(f"{result!r}\nWrote {out}")
     return 0
 
 
@@ -134,7 +140,7 @@ def _explain(arguments: argparse.Namespace) -> Explanation | Explanations:
     needed = {*graph.nodes, *filter(None, [arguments.weights, arguments.fit])} - set(graph.latent)
     needed |= {arguments.cluster} if isinstance(arguments.cluster, str) else set()
     needed |= {*(input_names(model) or ()), *(arguments.inputs or ())}
-    data = read_table(arguments.data, needed)
+    data = read_table(arguments.data, needed, reading_from(arguments))
     names = ["inputs", "outcome", "effect", "population", "cluster"]
     names += ["scale", "weights", "from_data", "seed"]
     options = {name: getattr(arguments, name) for name in names}
@@ -192,8 +198,10 @@ def _write(result: Explanation | Explanations, path: Path, arguments: argparse.N
     from causalviz.results.explanation import Explanation
 
     if path.suffix.lower() == ".json":
-        text = json.dumps(result.to_dict(), indent=2, ensure_ascii=False, allow_nan=False)
-        path.write_text(text + "\n", encoding="utf-8")
+        text = json.dumps(
+            result.to_dict(fewest=arguments.fewest), indent=2, ensure_ascii=False, allow_nan=False
+        )
+        write_file(path, text + "\n")
     elif path.suffix.lower() in FIGURES:
         save_figure(result.plot(), path)
     else:
@@ -201,7 +209,7 @@ def _write(result: Explanation | Explanations, path: Path, arguments: argparse.N
 
         if isinstance(result, Explanation):
             result = Explanations({result.feature: result}, "feature")
-        write_report(result, path, sources=_sources(arguments))
+        write_report(result, path, sources=_sources(arguments), fewest=arguments.fewest)
 
 
 def _sources(arguments: argparse.Namespace) -> dict[str, str]:
@@ -224,5 +232,5 @@ def save_figure(axes: Any, path: Path) -> None:
     import numpy as np
 
     figure = np.ravel(axes)[0].figure
-    figure.savefig(path, dpi=FIGURE_DPI)
+    write_figure(path, figure, FIGURE_DPI)
     plt.close(figure)

@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from causalviz.errors import CausalvizError
+from causalviz.cli.output import say
+from causalviz.io.saving import FIGURES, require_writable, write_figure
 
 if TYPE_CHECKING:
     from causalviz.graph.examples import Example
@@ -32,24 +33,22 @@ def run(arguments: argparse.Namespace) -> int:
     examples = [load_example(name) for name in arguments.names or example_paths()]
     if arguments.out is not None:
         _draw(examples, arguments.out)
-        print(f"Wrote {arguments.out}")
+        say(f"Wrote {arguments.out}")
     elif arguments.names:
-        print(*(example.path.read_text(encoding="utf-8") for example in examples), sep="\n", end="")
+        say("\n".join(example.path.read_text(encoding="utf-8") for example in examples)[:-1])
     else:
         width = max(len(example.name) for example in examples)
         for example in examples:
-            print(f"{example.name:<{width}}  {example.story}")
+            say(f"{example.name:<{width}}  {example.story}")
     return 0
 
 
 def _draw(examples: list["Example"], out: Path) -> None:
-    if out.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise CausalvizError(f"cannot write {out}: name it .png, .svg or .pdf.")
+    require_writable(out, FIGURES)
 
     from matplotlib.figure import Figure
 
     from causalviz import plot
-    from causalviz.io.saving import replacing
     from causalviz.plot.heading import set_heading
     from causalviz.plot.sheet import padded_layout
 
@@ -67,5 +66,4 @@ def _draw(examples: list["Example"], out: Path) -> None:
     for place, example in enumerate(examples):
         ax = plot.draw_graph(example.graph, figure.add_subplot(grid[place]))
         set_heading(ax, example.name, example.story)
-    with replacing(out) as temporary:
-        figure.savefig(temporary, dpi=_DPI)
+    write_figure(out, figure, _DPI)

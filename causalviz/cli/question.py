@@ -5,6 +5,7 @@ import csv
 from typing import Any
 
 from causalviz.estimands import METHODS
+from causalviz.io.reading import Reading
 
 _OPTIONS = ("feature", "inputs", "outcome", "on_model", "effect", "method")
 
@@ -45,6 +46,18 @@ def add_cluster(group: Any) -> None:
         type=lambda text: int(text) if text.isdecimal() else text,
         help="the column within which rows are dependent; or a number, for blocks of that many",
     )
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the data file, where it cannot speak for itself").add_argument
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--encoding", metavar="NAME", help="default: UTF-8, UTF-16 or Windows-1252")
+    add("--sep", metavar="CHAR", help='what separates the cells, or "tab"')
+    add("--decimal", choices=(".", ","), metavar="CHAR", help="the decimal mark: . or ,")
+
+
+def reading_from(arguments: argparse.Namespace) -> Reading:
+    return Reading(arguments.sheet, arguments.encoding, arguments.sep, arguments.decimal)
 
 
 def question_from(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -124,12 +124,20 @@ class Problem:
     @cached_property
     def shares(self) -> Floats:
         """The share of rows at, or nearest to, each value of the grid."""
+        totals = self._totals(self.sample.weights)
+        return totals / (totals.sum() or 1.0)
+
+    @property
+    def counts(self) -> Floats:
+        """Their number in the whole table, whatever their weight."""
+        return self._totals(np.full(len(self.sample), 1 / self.sample.fraction))
+
+    def _totals(self, weights: Floats) -> Floats:
         known, points = self.feature.known, self.grid.points
         places: np.ndarray = self.feature.values[known]
         if not self.grid.discrete:
             places = np.searchsorted((points[1:] + points[:-1]) / 2, places)
-        weights = self.sample.weights[known]
-        return np.bincount(places.astype(int), weights, len(points)) / (weights.sum() or 1.0)
+        return np.bincount(places.astype(int), weights[known], len(points)).astype(float)
 
     @cached_property
     def predictions(self) -> TargetModel:

@@ -4,6 +4,7 @@ Every format fills a `Draft`, so a mark or an arrowhead means the same in all of
 """
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -27,6 +28,7 @@ _SHORT_WORDS = {
     "a": "adjusted",
     "s": "selected",
 }
+_ROLES = {f"{mark}{s}": mark for mark in MARKS for s in ("", "s")} | {"adjustment": "adjusted"}
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _DRAWN_ENDS = {  # Graphviz's `dir`: whether the tail and the head carry an arrow.
     "forward": (False, True),
@@ -34,6 +36,8 @@ _DRAWN_ENDS = {  # Graphviz's `dir`: whether the tail and the head carry an arro
     "both": (True, True),
     "none": (False, False),
 }
+# As DoWhy names and labels the node that it adds.
+_UNOBSERVED = re.compile(r"(?i)(unobserved|unmeasured|hidden|latent)[ _]?confounders?")
 
 
 def error_at(line: int | None, message: str) -> CausalvizError:
@@ -78,10 +82,27 @@ class Draft:
         twin.marks = {mark: marked - names for mark, marked in twin.marks.items()}
         return twin
 
+    def named_by_labels(self) -> "Draft":
+        twin, name = Draft(), self.labels
+        for node in self.nodes:
+            twin.add_node(name[node])
+            twin.describe(name[node], self.traits(node))
+        for arrow, edges in (("->", self.directed), ("<->", self.bidirected)):
+            for (a, b), line in edges.items():
+                twin.add_edge(name[a], arrow, name[b], line)
+        return twin
+
+    def traits(self, node: str) -> dict[str, Any]:
+        """Give a node's marks and its position, as `describe` takes them."""
+        placed = {"pos": self.positions[node]} if node in self.positions else {}
+        return placed | {mark: node in marked for mark, marked in self.marks.items()}
+
     def add_node(self, name: str, line: int | None = None) -> str:
         if not isinstance(name, str) or not name:
             raise error_at(line, f"a node's name must be text that is not empty, not {name!r}.")
         name = str(name)  # numpy's strings would show in every message
+        if name not in self.nodes and _UNOBSERVED.fullmatch(name):
+            self.marks["latent"].add(name)
         self.nodes.setdefault(name)
         return name
 
@@ -109,6 +130,8 @@ class Draft:
                 self.positions[name] = value
             elif key == "label":
                 self.labels[name] = value
+                if _UNOBSERVED.fullmatch(" ".join(value.split())) and "latent" not in traits:
+                    self.marks["latent"].add(name)
             elif value:
                 self.marks[key].add(name)
             else:
@@ -121,7 +144,11 @@ def node_traits(attributes: Attributes, line: int | None = None) -> dict[str, An
     for written, value in attributes:
         key, truth = written.casefold(), _truth(value)
         if key == "pos":
-            traits[key] = read_point(value, line)
+            traits |= {key: read_point(value, line)} if _is_set(value) else {}
+        elif key == "roles" and not isinstance(value, str):  # pgmpy's
+            traits |= {_ROLES[role]: True for role in value if role in _ROLES}
+        elif not _is_set(value) and key in (*_WORDS, *_NOT_LATENT):
+            traits[_WORDS.get(key, "latent")] = False
         elif key == "label":
             if value:
                 traits[key] = str(value)
@@ -142,11 +169,16 @@ def edge_traits(attributes: Attributes, line: int | None = None) -> dict[str, An
     for written, value in attributes:
         key = written.casefold()
         if key in ("dir", "arrowhead", "arrowtail"):
-            traits[key] = str(value).strip('"').casefold()
+            usual = "forward" if key == "dir" else "normal"
+            traits[key] = str(value).strip('"').casefold() or usual
             if key == "dir" and traits[key] not in _DRAWN_ENDS:
                 raise error_at(line, f"dir must be forward, back, both or none, not {value!r}.")
         elif key == "pos":
             traits[key] = value
+        elif not _is_set(value):
+            continue
+        elif key == "type" and value == "bidirected":  # pgmpy's
+            traits["dir"] = "both"
         elif key == "bidirected":
             if _truth(value) is not False:
                 traits["dir"] = "both"
@@ -183,6 +215,28 @@ def read_point(value: Any, line: int | None = None) -> Point:
     if not (math.isfinite(x) and math.isfinite(y)):
         raise error_at(line, f'a position must be two numbers, as in "1.5,2", not {value!r}.')
     return x, y
+
+
+def class_traits(name: str, line: int | None) -> dict[str, Any]:
+    """Read a style's class: a mark if it is named as one, and otherwise nothing."""
+    if name.casefold() in _WORDS:
+        return {_WORDS[name.casefold()]: True}
+    if name.casefold() not in _NOT_LATENT:
+        _refuse_misspelt_mark(name, True, line)
+    return {}
+
+
+def refuse_both_ways(draft: Draft) -> Draft:
+    """Matrices, tables and networkx hold an edge of unknown direction as one each way."""
+    for (a, b), line in draft.directed.items():
+        if a != b and (b, a) in draft.directed:
+            raise not_a_dag(f"{a} -- {b}, given in both directions,", line)
+    return draft
+
+
+def _is_set(value: Any) -> bool:
+    """Graphviz writes an attribute that is unset as empty text."""
+    return not isinstance(value, str) or bool(value.strip('"'))
 
 
 def _truth(value: Any) -> bool | None:

@@ -1,9 +1,10 @@
 """Write a graph as dagitty text or a pydot graph, and trade it with networkx."""
 
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from causalviz.errors import CausalvizError
-from causalviz.graph.draft import Draft, drawn_arrow, edge_traits, node_traits
+from causalviz.graph.draft import Draft, drawn_arrow, edge_traits, node_traits, refuse_both_ways
 from causalviz.graph.syntax import quote
 
 if TYPE_CHECKING:
@@ -86,7 +87,9 @@ def from_networkx(source: "nx.DiGraph") -> Draft:
     if not isinstance(source, nx.Graph):
         raise CausalvizError(f"expected a networkx DiGraph, not {type(source).__name__}.")
     if not source.is_directed():
-        raise CausalvizError("this networkx graph is undirected, so it is not a DAG.")
+        raise CausalvizError(
+            "this graph is undirected or only partly directed, so it is not a DAG."
+        )
     draft = Draft()
     stand_ins = dict.fromkeys(node for node in source if _stands_for_an_edge(source, node))
     for node, attributes in source.nodes(data=True):
@@ -102,7 +105,9 @@ def from_networkx(source: "nx.DiGraph") -> Draft:
     for node in stand_ins:
         a, b = source.successors(node)
         draft.add_edge(str(a), "<->", str(b))
-    return draft
+    # Before it had roles, pgmpy kept its latent nodes on the graph.
+    draft.marks["latent"].update(draft.nodes.keys() & map(str, getattr(source, "latents", ())))
+    return refuse_both_ways(draft)
 
 
 def _stands_for_an_edge(source: "nx.DiGraph", node: Any) -> bool:
@@ -122,4 +127,5 @@ def _mark_attributes(graph: "Graph", node: str, yes: Any) -> dict[str, Any]:
 
 
 def _point(x: float, y: float) -> str:
-    return f'"{x!r},{y!r}"'
+    # dagitty.net reads no exponent.
+    return f'"{Decimal(repr(x)):f},{Decimal(repr(y)):f}"'

@@ -10,7 +10,7 @@ from causalviz.io.text import read_utf8
 
 
 def read_graph(path: str | os.PathLike[str]) -> Graph:
-    """Read a graph from a dagitty, DOT or GML file in UTF-8.
+    """Read a graph from a UTF-8 file in any of the formats that `Graph` reads.
 
     The format is told from the text, so the file may have any name.
 
@@ -46,9 +46,6 @@ def as_graph(graph: Graph | str | os.PathLike[str]) -> Graph:
         return graph
     if isinstance(graph, os.PathLike) or (isinstance(graph, str) and is_file_name(graph)):
         return read_graph(graph)
-    if isinstance(graph, str):
-        return Graph(graph)
-    raise CausalvizError(
-        f"the graph must be a Graph, graph text or a file's path, not {type(graph).__name__}. "
-        "Graph.from_networkx and Graph.from_pydot convert those libraries' graphs."
-    )
+    if graph is None:
+        raise CausalvizError("the graph must be a Graph, graph text or a file's path, not None.")
+    return Graph(graph)

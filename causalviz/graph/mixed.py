@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from causalviz.errors import CausalvizError, unknown_name
 from causalviz.graph import exchange
 from causalviz.graph.draft import MARKS, Draft, Edge, Point, read_point
-from causalviz.graph.formats import read_text
+from causalviz.graph.formats import read_source
+from causalviz.graph.mermaid import to_mermaid
 from causalviz.graph.walks import neighbours, reach, topological_order
-from causalviz.io.saving import replacing
+from causalviz.io.saving import require_writable, write_file
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -29,8 +29,9 @@ class Graph:
 
     Parameters
     ----------
-    text : str, optional
-        dagitty, DOT or GML text. The other arguments add to it.
+    text : str, DataFrame or graph, optional
+        dagitty, DOT, GML, Mermaid or Tetrad text; a table of edges or an adjacency matrix; or a
+        graph of networkx, pgmpy or causal-learn. The other arguments add to it.
     directed, bidirected : iterable of pairs of str
     nodes : iterable of str
         Needed only for nodes that have no edge.
@@ -81,7 +82,7 @@ class Graph:
 
     def __init__(
         self,
-        text: str | None = None,
+        text: Any = None,
         *,
         directed: Iterable[tuple[str, str]] = (),
         bidirected: Iterable[tuple[str, str]] = (),
@@ -94,7 +95,7 @@ class Graph:
         derived: Names = (),
         positions: Mapping[str, Point] | None = None,
     ) -> None:
-        draft = Draft() if text is None else read_text(text)
+        draft = Draft() if text is None else read_source(text)
         for node in _names(nodes):
             draft.add_node(node)
         _add_edges(draft, directed, bidirected)
@@ -223,14 +224,15 @@ class Graph:
         """Return DOT text that reads back as this graph."""
         return self.to_pydot().to_string()
 
+    def to_mermaid(self) -> str:
+        """Return a Mermaid flowchart with this graph's names, edges and marks."""
+        return to_mermaid(self)
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write DOT to a ``.dot`` or ``.gv`` file, or dagitty text to ``.dagitty`` or ``.txt``."""
-        suffix = Path(path).suffix.lower()
-        if suffix not in (".dagitty", ".txt", ".dot", ".gv"):
-            raise CausalvizError(f"cannot write {path}: name it .dagitty, .txt, .dot or .gv.")
-        text = self.to_dot() if suffix in (".dot", ".gv") else self.to_dagitty()
-        with replacing(path) as temporary:
-            temporary.write_text(text, encoding="utf-8")
+        """Write dagitty to ``.dagitty`` or ``.txt``, DOT to ``.dot`` or ``.gv``, or ``.mmd``."""
+        require_writable(path, (".dagitty", ".txt", ".dot", ".gv", ".mmd"))
+        writers = {".dot": self.to_dot, ".gv": self.to_dot, ".mmd": self.to_mermaid}
+        write_file(path, writers.get(os.path.splitext(path)[1].lower(), self.to_dagitty)())
 
     def to_pydot(self) -> "pydot.Dot":
         """Return a pydot graph, in which ``<->`` is an edge with ``dir=both``."""

@@ -1,11 +1,17 @@
-"""Read dagitty.net's old format: ``name status @x,y`` lines, a blank line, then children."""
+"""Read dagitty.net's old format: ``name status @x,y`` lines, a blank line, then the edges.
+
+Those are ``parent child child`` lines or, older still, a matrix in which rows cause columns.
+"""
 
 import re
+from itertools import compress, dropwhile, takewhile
+from operator import not_
 from urllib.parse import unquote
 
 from causalviz.errors import unknown_name
 from causalviz.graph.draft import Draft, error_at, read_point
 
+_DECLARATION = re.compile(r"(\S+)(?: ([\dEOAU]+))?(?: @(\S+))?")
 _STATUS = {"E": "exposure", "O": "outcome", "A": "adjusted", "U": "latent"}
 
 
@@ -14,23 +20,35 @@ def is_old_dagitty(text: str) -> bool:
     lines = [words for _, words in _lines(text)]
     if any(re.search(r'->|<-|--|[{\[;"]|@-@', word) for words in lines for word in words):
         return False
+    # Before the first blank line each name stands alone, or with its status and position.
+    named = list(takewhile(bool, dropwhile(not_, lines)))
+    declared = all(_DECLARATION.fullmatch(" ".join(words)) for words in named)
     every = [word for words in lines for word in words]
     placed = any(word.startswith("@") for word in every)
+    links = sum(map(len, named)) < len(every) or not any(words[0].isdecimal() for words in named)
     # A list of lone nodes has no reason to name one twice.
-    return placed or (len(set(every)) < len(every) and any(words[1:] for words in lines))
+    repeats = len(set(every)) < len(every) and any(words[1:] for words in lines)
+    return placed or (declared and links and repeats and len({w[0] for w in named}) == len(named))
 
 
 def read_old_dagitty(text: str) -> Draft:
     """Read the text. Two nodes that each list the other are joined by ``<->``."""
     draft = Draft()
     links: dict[tuple[str, str], int] = {}
-    declaring = True
+    declaring, rows = True, []
     for line, words in _lines(text):
         if not words:
             declaring = declaring and not draft.nodes
         elif declaring:
             _declare(draft, words, line)
         else:
+            rows.append((line, words))
+    square = all(len(words) == len(rows) and {*words} <= {"0", "1"} for _, words in rows)
+    if square and len(rows) == len(draft.nodes):
+        for parent, (line, entries) in zip(draft.nodes, rows, strict=True):
+            links |= {(parent, child): line for child in compress(draft.nodes, map(int, entries))}
+    else:
+        for line, words in rows:
             parent, *children = _declared(draft, words, line)
             links |= {(parent, child): line for child in children}
     for (a, b), line in links.items():
@@ -44,7 +62,7 @@ def _lines(text: str) -> list[tuple[int, list[str]]]:
 
 
 def _declare(draft: Draft, words: list[str], line: int) -> None:
-    match = re.fullmatch(r"(\S+)(?: ([\dEOAU]+))?(?: @(\S+))?", " ".join(words))
+    match = _DECLARATION.fullmatch(" ".join(words))
     if not match or unquote(match[1]) in draft.nodes:
         raise error_at(
             line,

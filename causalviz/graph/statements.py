@@ -43,7 +43,12 @@ def read_statements(text: str) -> Draft:
     if not reader.dot:
         _refuse_unquoted_phrases(text, body)
     reader.read(body, _Scope(), outermost=True)
-    return reader.draft
+    draft = reader.draft
+    # Discovery tools number their nodes, and keep the names in the labels. Ours are in quotes.
+    names = {node: draft.labels.get(node) for node in reader.numbered}
+    if reader.dot and len({*names.values()} - {None}) == len(draft.nodes):
+        return draft.named_by_labels()
+    return draft
 
 
 def _lone_name(statement: Statement | Setting) -> Name | None:
@@ -141,6 +146,7 @@ class _Reader:
     dot: bool
     draft: Draft = field(default_factory=Draft)
     work: int = 0
+    numbered: set[str] = field(default_factory=set)
 
     def read(self, body: Body, scope: _Scope, *, outermost: bool = False) -> None:
         for statement in body:
@@ -215,6 +221,8 @@ class _Reader:
             if name.text not in self.draft.nodes:
                 self.draft.describe(self.draft.add_node(name.text, name.token.line), scope.node)
             scope.add(name.text)
+            if name.keyword and name.text.isdecimal():
+                self.numbered.add(name.text)
         return dict.fromkeys(name.text for name in end)
 
     def _join(self, ends: list[dict[str, None]], statement: Statement, scope: _Scope) -> None:
@@ -226,7 +234,7 @@ class _Reader:
             arrow = drawn_arrow(str(token), traits)
             for a, b in product(left, right):
                 edge = self.draft.add_edge(a, arrow, b, token.line)
-        if "pos" in traits and not self.dot:
+        if traits.get("pos") and not self.dot:
             self.draft.bends[edge] = read_point(traits["pos"], token.line)
 
     def _spend(self, count: int, line: int | None) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from lark import Lark, Token, Transformer
 
+from causalviz.graph.draft import not_a_dag
 from causalviz.graph.parsing import parse, syntax_error, unexpected
 
 # Keywords are left to the reader, as `edge` or `dag` is a fair name for a variable.
@@ -40,6 +41,8 @@ HTML: /<(?:[^<>]|<[^<>]*+>)*+>/
 _KEYWORDS = {"strict", "graph", "digraph", "subgraph", "node", "edge", "dag", "pdag", "mag", "pag"}
 _UNESCAPED = {"\\": "\\", '"': '"', "n": "\n", "r": "\r", "\n": ""}
 _ESCAPED = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
+# An end of unknown kind, as discovery tools write it. It is no node named "o".
+_CIRCLE = re.compile(r"(?<=\s)(?:o-[>o-]|[<-]-o(?=[ \t]+[\w\"{]))")
 _COMMENTED_ARROW = re.compile(r"(#|//)[^\n]*?(->|<-|\[)")
 
 
@@ -90,6 +93,13 @@ def _check_word(text: str, token: Any) -> None:
     if _COMMENTED_ARROW.match(text, token.end_pos):
         hint = "Put the name in double quotes, or a space before the comment."
         raise syntax_error(text, token.end_pos, f"a comment starts inside {str(token)!r}", hint)
+    if token == "o" and (
+        circle := _CIRCLE.match(text, token.start_pos)
+        or _CIRCLE.match(text, max(token.start_pos - 2, 0))
+    ):
+        line = text[text.rfind("\n", 0, circle.start()) + 1 : circle.start()]
+        if circle[0] != "o->" or re.search(r'[\w"}]\s+$', line):
+            raise not_a_dag(circle[0], token.line)
     if not token.isascii():
         for offset, char in enumerate(token):
             # Persian and Indic scripts spell with the two zero-width joiners.

@@ -16,7 +16,7 @@ from causalviz.data.sample import Sample, effective_rows
 from causalviz.nuisance.basis import Basis
 from causalviz.nuisance.ridge import logistic
 from causalviz.results.axis import write_value
-from causalviz.thresholds import ALPHA, CHECK_ROWS, MOST_SUBGROUPS
+from causalviz.thresholds import ALPHA, CHECK_ROWS, FEWEST_SHOWN, MOST_SUBGROUPS
 
 _TESTS: dict[str, Callable[..., Flags]] = {
     "<=": np.less_equal,
@@ -179,7 +179,9 @@ def _clauses(kind: ColumnType, values: Floats, drawn: Floats, count: int) -> lis
     tests = [(test, np.nan) for test in ("missing", "present") if len(seen) < len(drawn)]
     distinct, counts = np.unique(seen, return_counts=True)
     if kind.levels is not None or len(distinct) <= 2:
-        common = distinct[np.argsort(-counts, kind="stable")][: 2 * count]
+        # A rarer level proves nothing, and its name may be a person's.
+        most = np.clip(np.sum(counts >= FEWEST_SHOWN), 1, 2 * count) if len(distinct) > 2 else 2
+        common = distinct[np.argsort(-counts, kind="stable")][:most]
         tests += [("=", level) for level in common]
         tests += [("other than", level) for level in common[:count] if len(distinct) > 2]
     else:

@@ -68,6 +68,7 @@ def explanation_of(job: Job, subject: Subject, answer: Answer) -> Explanation:
         curve=judged,
         judged=judged,
         shares=problem.shares,
+        counts=problem.counts,
         source="model" if verdict.outcome is None else "data",
         axis_label=axis_label,
         rug=rug(job.table, judged.grid),

@@ -17,7 +17,6 @@ from causalviz.pipeline.comparing import model_answer
 from causalviz.pipeline.job import Job
 from causalviz.pipeline.labelling import answer_of, beside_the_model, explanation_of
 from causalviz.pipeline.stages import estimand_of, grid_of, identify, pose, settle
-from causalviz.results.axis import write_value
 from causalviz.results.condition import Condition
 from causalviz.results.effect_curve import EffectCurve
 from causalviz.results.explanation import Explanation
@@ -106,8 +105,7 @@ class _Part:
         if judged.supported.sum() < 2:
             detail = "the total and direct effects share no supported range"
         elif not supported[anchor]:
-            start = f"{grid.feature} at {write_value(grid.values[anchor])}"
-            detail = f"the curves start from {start}, which is unsupported"
+            detail = f"the curves start from a value of {grid.feature} which is unsupported"
         if detail and result.causal:
             failure = Condition.fails(
                 "overlap", f"no overlap: {detail}", "choose a supported reference= or grid="
@@ -120,6 +118,7 @@ class _Part:
             curve=EffectCurve(grid, band, supported & supported[anchor], anchored=True),
             judged=judged,
             shares=problem.shares,
+            counts=problem.counts,
             rug=rug(job.table, grid),
             pairs=pair_contrasts(problem, self.pairs),
         )

@@ -9,7 +9,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.text import Annotation
 from matplotlib.textpath import text_to_path
 
-from causalviz.plot.style import SMALL, as_typed, ink
+from causalviz.plot.style import SMALL, as_typed, ink, printable
 
 # Hinting sets small type on a screen a little wider than its outlines.
 _SLACK = 1.04
@@ -17,6 +17,7 @@ _SLACK = 1.04
 
 def text_width(text: str, font: FontProperties) -> float:
     """Measure one line of plain text, in points."""
+    text = printable(text)
     if families := as_typed(text).get("family"):
         font = font.copy()
         font.set_family(families)
@@ -38,6 +39,7 @@ def axes_width(ax: Axes) -> float:
 
 def wrap(text: str, font: FontProperties, width: float) -> str:
     """Break text into lines of at most `width` points, inside a word only if it is too long."""
+    text = printable(text)
     widths = {letter: text_width(f"|{letter}|", font) for letter in set(text) - {"\n"}}
     bars = text_width("||", font)  # A space alone has no outline to measure.
     lines = []

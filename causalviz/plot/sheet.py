@@ -20,7 +20,7 @@ from matplotlib.transforms import ScaledTranslation
 
 from causalviz.errors import CausalvizError
 from causalviz.plot.heading import axes_width, text_width, wrap
-from causalviz.plot.style import SMALL, as_typed
+from causalviz.plot.style import SMALL, as_typed, printable
 
 #: In inches. The height is that of the plotting area; headings and legends add to it.
 WIDTH, HEIGHT = 6.0, 2.9
@@ -147,7 +147,7 @@ def name_axes(ax: Axes, x: str, y: str) -> None:
 def add_colour_bar(ax: Axes, colours: ScalarMappable, name: str) -> Axes:
     """Put a named colour scale beside the axes, and return its own."""
     bar = ax.figure.colorbar(colours, ax=ax, fraction=0.05, pad=0.03)
-    bar.set_label(name, **as_typed(name))
+    bar.set_label(printable(name), **as_typed(name))
     bar.ax.tick_params(labelsize=SMALL)
     return bar.ax
 

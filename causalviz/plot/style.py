@@ -4,6 +4,7 @@ One rule holds everywhere, so that a grey print loses nothing: only what is labe
 is drawn solid or filled.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +26,11 @@ AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 # For curves that share axes. Blue and orange are left out, as they stand for the label.
 COLOURS = ("#00796b", "#7b3fa0", "#a67c00", "#c2185b", "#37474f", "#558b2f", "#795548")
 _MARKERS = "osD^vPX<>"
+
+
+def printable(text: str) -> str:
+    """Make a space of each control character, which no font has and no SVG file may hold."""
+    return re.sub("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text)
 
 
 def as_typed(*texts: str) -> dict[str, Any]:

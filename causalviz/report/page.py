@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import platform
+import threading
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import metadata
 from typing import Any
@@ -18,7 +19,7 @@ from causalviz import __version__, plot
 from causalviz.errors import CausalvizError, list_names
 from causalviz.graph import Graph
 from causalviz.identify import Verdict
-from causalviz.io.saving import replacing
+from causalviz.io.saving import require_writable, write_file
 from causalviz.plot.axis import FeatureAxis
 from causalviz.plot.explanation import witness
 from causalviz.plot.explanations import curve_name
@@ -28,11 +29,16 @@ from causalviz.report.pictures import Picture, picture
 from causalviz.results.axis import write_value
 from causalviz.results.collections import Explanations
 from causalviz.results.explanation import Explanation
+from causalviz.results.withholding import withhold, withhold_groups
+from causalviz.thresholds import FEWEST_SHOWN
 
-LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "matplotlib", "treelite")
+LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "matplotlib")
 
 # Narrower than a paper's figure, so that its type can still be read on a phone.
 _CURVE_WIDTH, _CURVE_HEIGHT = 4.7, 2.3
+# matplotlib's settings and the warning filters belong to the process. Two threads that each changed
+# and restored them would leave one's changes behind.
+_DRAWING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,7 @@ def write_report(
     path: str | os.PathLike[str],
     *,
     sources: Mapping[str, str] | None = None,
+    fewest: int = FEWEST_SHOWN,
 ) -> None:
     """Write one page that needs no network. A failure leaves an earlier file whole.
 
@@ -59,16 +66,32 @@ def write_report(
     path : str or path
     sources : mapping, optional
         More lines for the part on repeating the analysis, such as the names of files.
+    fewest : int
+        No level, group or mark is shown that stands for fewer rows.
     """
     if not explanations:
         raise CausalvizError("There are no explanations to report.")
-    with replacing(path) as temporary, warnings.catch_warnings():
+    require_writable(path)
+    verdict, groups = (
+        next(iter(explanations.values())).verdict,
+        withhold_groups(explanations, fewest),
+    )
+    members = {name: withhold(member, fewest) for name, member in groups.items()}
+    bare = {
+        name: f"{curve_name(groups, name)} has no curve to show; {'; '.join(member.notes)}."
+        for name, member in members.items()
+        if len(member.grid) < 2
+    }
+    members = {name: member for name, member in members.items() if name not in bare}
+    shown = replace(groups, members=members, skipped={**groups.skipped, **bare})
+    with _DRAWING, warnings.catch_warnings():
         # The reader's browser draws the letters, so a font that is missing here does no harm.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        temporary.write_text(_render(explanations, sources or {}), encoding="utf-8")
+        page = _render(shown, verdict, sources or {})
+    write_file(path, page)
 
 
-def _render(explanations: Explanations, sources: Mapping[str, str]) -> str:
+def _render(explanations: Explanations, verdict: Verdict, sources: Mapping[str, str]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("causalviz.report", "templates"),
         autoescape=True,
@@ -78,14 +101,14 @@ def _render(explanations: Explanations, sources: Mapping[str, str]) -> str:
     )
     environment.filters |= {"value": write_value, "number": _number}
     environment.globals |= {"witness": witness}
-    verdict = next(iter(explanations.values())).verdict
     draw_graph = partial(plot.draw_graph, verdict.graph, outcome=verdict.outcome)
     return environment.get_template("report.html").render(
         key=explanations.key,
         skipped=explanations.skipped,
+        withheld=explanations.withheld,
         verdict=verdict,
         graph=_graph_picture(draw_graph, verdict.graph),
-        overview=_overview(explanations),
+        overview=_overview(explanations) if explanations else None,
         sections=[_section(explanations, name) for name in explanations],
         facts={**sources, **_facts(explanations)},
     )

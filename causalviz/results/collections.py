@@ -14,6 +14,8 @@ import pandas as pd
 from causalviz.errors import unknown_key
 from causalviz.results.condition import FORMAT_VERSION
 from causalviz.results.explanation import Explanation, plain_json
+from causalviz.results.withholding import withhold_groups
+from causalviz.thresholds import FEWEST_SHOWN
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,6 +31,8 @@ class Explanations(Mapping[Any, Explanation]):
         What the keys are.
     skipped : mapping
         The features that have no curve, such as a constant one, each with the reason.
+    withheld : int
+        How many groups were too small to be shared.
 
     Examples
     --------
@@ -42,6 +46,7 @@ class Explanations(Mapping[Any, Explanation]):
     members: Mapping[Any, Explanation]
     key: Literal["feature", "group", "class", "model", "effect"]
     skipped: Mapping[Any, str] = field(default_factory=dict)
+    withheld: int = 0
 
     def __getitem__(self, name: Any) -> Explanation:
         if name not in self.members:
@@ -105,11 +110,12 @@ class Explanations(Mapping[Any, Explanation]):
         ranked = table.sort_values(["causal_spread", "non_causal_spread"], ascending=False)
         return ranked.reset_index(drop=True)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return everything as plain JSON, with the format's version."""
-        members = [{"name": plain_json(name), **e.to_dict()} for name, e in self.items()]
+    def to_dict(self, *, fewest: int = FEWEST_SHOWN) -> dict[str, Any]:
+        """Return plain JSON, without the levels and groups that have under `fewest` rows."""
+        shown = withhold_groups(self, fewest)
+        members = [{"name": plain_json(n), **e.to_dict(fewest=fewest)} for n, e in shown.items()]
         record = {"version": FORMAT_VERSION, "key": self.key, "explanations": members}
-        return record | {"skipped": dict(self.skipped)}
+        return record | {"skipped": dict(self.skipped), "withheld": shown.withheld}
 
     def plot(self, ax: Axes | None = None, *, truth: Any = None) -> Any:
         """Draw a panel for each feature, or the curves of one feature on one pair of axes."""
@@ -123,11 +129,11 @@ class Explanations(Mapping[Any, Explanation]):
 
         return plot.draw_importance(self, ax)
 
-    def to_html(self, path: str | os.PathLike[str]) -> None:
-        """Write a report for a reviewer: one page that needs no network."""
+    def to_html(self, path: str | os.PathLike[str], *, fewest: int = FEWEST_SHOWN) -> None:
+        """Write a one-page report, without the levels and groups that have under `fewest` rows."""
         from causalviz import report
 
-        report.write_report(self, path)
+        report.write_report(self, path, fewest=fewest)
 
     def __repr__(self) -> str:
         labels = {name: explanation.label for name, explanation in self.items()}

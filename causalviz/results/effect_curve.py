@@ -44,6 +44,17 @@ class EffectCurve:
         matrix = self.grid.interpolation(values)
         return (matrix @ ~self.supported == 0) & (not self.grid.discrete or matrix.max(axis=1) == 1)
 
+    def only(self, kept: NDArray[np.bool_]) -> EffectCurve:
+        """Keep the curve at some of its values."""
+        if kept.all():
+            return self
+        grid, places = self.grid, np.flatnonzero(kept)
+        reference = int(np.argmax(places == grid.reference)) if len(places) else 0
+        grid = Grid(grid.feature, grid.kind, grid.values[places], grid.points[places], reference)
+        plain = None if self.plain is None else self.plain[places]
+        band = self.band.combine(np.eye(len(kept))[places])
+        return replace(self, grid=grid, band=band, supported=self.supported[places], plain=plain)
+
     def on(self, grid: Grid) -> EffectCurve:
         """Read the curve at the values of another grid."""
         matrix = self.grid.interpolation(grid.values, extend=True)

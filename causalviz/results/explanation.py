@@ -22,6 +22,8 @@ from causalviz.results.effect_curve import EffectCurve, PairContrast, Propensiti
 from causalviz.results.grid import Grid
 from causalviz.results.label import is_causal, write_label
 from causalviz.results.ratio import as_ratio
+from causalviz.results.withholding import withhold
+from causalviz.thresholds import COMMON_LEVEL, FEWEST_SHOWN
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,8 +45,8 @@ class Explanation:
         The graph's conditions, the checks on the data, and what is assumed.
     curve, judged : EffectCurve
         The numbers on the grid that was asked for, and on the one where the label is judged.
-    shares : array
-        The share of rows at, or nearest to, each value of that second grid.
+    shares, counts : array
+        The share and the number of rows at, or nearest to, each value of that second grid.
     source : {"model", "data"}
         Where the curve and its interval come from.
     scope, weighting : str
@@ -73,6 +75,7 @@ class Explanation:
     curve: EffectCurve
     judged: EffectCurve
     shares: Floats
+    counts: Floats
     source: Literal["model", "data"]
     axis_label: str
     rug: Floats
@@ -163,10 +166,14 @@ class Explanation:
         return difference if measure == "difference" else as_ratio(self, difference, measure)
 
     def main_contrast(self) -> Contrast:
-        """Pick one contrast for a table: between the quartiles, or reference and last level."""
+        """Pick one contrast for a table: between the quartiles, or the outer common levels."""
         grid, supported = self.judged.grid, self.judged.supported
         places = np.flatnonzero(supported) if self.causal else np.arange(len(supported))
-        if grid.discrete:
+        if grid.discrete:  # Rare levels say little, and may have been withheld.
+            listed = np.isin(places, grid.bins(self.grid.values))
+            places = places[listed] if listed.sum() > 1 else places
+            common = min(COMMON_LEVEL, np.sort(self.shares[places])[-2])
+            places = places[self.shares[places] >= common]
             first = grid.reference if grid.reference in places else places[0]
             last = places[places != first][-1]
         else:
@@ -189,8 +196,11 @@ class Explanation:
             }
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return everything as plain JSON, with the format's version."""
+    def to_dict(self, *, fewest: int = FEWEST_SHOWN) -> dict[str, Any]:
+        """Return plain JSON, without the levels that have under `fewest` rows."""
+        return withhold(self, fewest)._record()
+
+    def _record(self) -> dict[str, Any]:
         curve, verdict = self.to_frame().drop(columns="label"), self.verdict.to_dict()
         if self.estimand.effect is Effect.INDIRECT:
             verdict |= {"effect": str(self.estimand.effect), "estimand": str(self.estimand)}
@@ -215,7 +225,7 @@ class Explanation:
             "seed": self.seed,
             "curve": {name: [plain_json(v) for v in curve[name].tolist()] for name in curve},
             "model_fit": self.model_fit,
-            "model_curve": other and other.to_dict(),
+            "model_curve": other and other._record(),
         }
 
     def plot(self, ax: Axes | None = None, *, graph: bool = False, truth: Any = None) -> Axes:

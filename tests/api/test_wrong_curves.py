@@ -151,7 +151,7 @@ def test_an_outcome_that_goes_missing_by_a_column_outside_the_graph(rng):
 
 def test_columns_with_nothing_in_them(rng):
     data, graph = pd.DataFrame(rng.normal(size=(500, 3)), columns=[*"cxy"]), "c -> {x y}; x -> y"
-    for column, reason in [({"c": np.nan}, "no row is complete"), ({"y": 0}, "the same in every")]:
+    for column, reason in [({"c": np.nan}, "c is unmeasured"), ({"y": 0}, "the same in every")]:
         assert reason in cv.explain(None, data.assign(**column), graph, "x", outcome="y").label
     with pytest.raises(cv.CausalvizError, match="infinite values"):
         cv.explain(None, data.assign(y=data.y.mask(data.y < 0, -np.inf)), graph, "x", outcome="y")

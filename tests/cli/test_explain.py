@@ -83,7 +83,7 @@ def test_groups_of_an_imported_function(tmp_path):
         (["--fit", "y", "--inputs", "y"], "out.json", "own input"),
         (["--fit", "c"], "out.json", "could predict c"),
         (["--model", "out.json"], "out.json", "would overwrite"),
-        (PICKLE, "out.docx", "must end in"),
+        (PICKLE, "out.docx", "name it"),
         (PICKLE, "absent/out.json", "no folder"),
     ],
 )

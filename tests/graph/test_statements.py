@@ -89,8 +89,6 @@ def test_a_label_is_not_a_name_and_graphviz_y_points_up():
         ("item#1 -> y", "a comment starts inside 'item'"),
         ("a:b -> y", "double quotes"),
         ("a -> b, c -> d", "Separate statements with ;"),
-        ("from,to\na,b", "unexpected ','"),
-        ("a b\nb c", "Write edges with arrows"),
         ("x -> blood pressure\nblood pressure -> y", 'space: "blood pressure"'),
         ("u [latnet]", "did you mean 'latent'"),
         ("u [secret]", "not a mark"),

@@ -1,12 +1,17 @@
 import base64
+import json
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import pytest
 
 import causalviz as cv
+from causalviz.results.withholding import withhold
 from tests.plot.reading import explained, world
 
 
@@ -88,3 +93,51 @@ def test_a_failure_leaves_the_earlier_report(tmp_path, monkeypatch):
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [
         (path.name, "earlier")
     ]
+
+
+def test_threads_leave_the_settings_and_the_filters_alone(tmp_path):
+    results = cv.Explanations({"m": explained("m")}, "feature")
+    with plt.rc_context({"font.size": 13}):
+        before = dict(plt.rcParams), list(warnings.filters)
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(results.to_html, [tmp_path / f"{k}.html" for k in range(3)]))
+        assert (dict(plt.rcParams), warnings.filters) == before
+
+
+def test_control_characters_leave_the_pictures_valid(tmp_path):
+    data = pd.DataFrame({"a\x01b": ["up\x0b", "down\x1b"] * 100, "c": range(200)})
+    results = cv.explain_all(lambda rows: 1.0 * rows.c, data, cv.Graph(nodes=list(data)))
+    results.to_html(tmp_path / "report.html")
+    assert any(
+        "a b" in words and "down" in words for words in Page(tmp_path / "report.html").pictures()
+    )
+
+
+def shared(results, path, **options):
+    results.to_html(path, **options)
+    page = Page(path)
+    return page.text + " ".join(page.pictures()), json.dumps(results.to_dict(**options))
+
+
+@pytest.mark.parametrize("others", [0, 100])
+def test_nothing_that_few_rows_share_is_shown(tmp_path, others):
+    names = [f"Patient {k}" for k in range(25)] * 6 + ["North", "South"] * others
+    data = pd.DataFrame({"name": names, "x": np.random.default_rng(0).normal(size=len(names))})
+    results = cv.explain_all(lambda rows: rows.x + rows.name.str.len(), data, "name -> x")
+    for text in shared(results, tmp_path / "report.html"):
+        assert "Patient" not in text
+        assert f"25 of {25 + 2 * bool(others)} levels" in text
+    assert all("Patient 7" in text for text in shared(results, tmp_path / "all.html", fewest=1))
+
+    groups = cv.explain(lambda rows: rows.x, data, "name -> x", "x", by="name")
+    assert not any("Patient" in text for text in shared(groups, tmp_path / "groups.html"))
+    assert groups.to_dict()["withheld"] == 25
+
+
+@pytest.mark.parametrize("rows", [10, 45, 150])
+def test_a_rug_has_a_mark_for_every_fifteen_rows(rows):
+    data = pd.DataFrame({"x": np.random.default_rng(0).normal(size=rows)})
+    shown = withhold(cv.explain(lambda rows: rows.x, data, "x", "x"), 15)
+    between = np.histogram(data.x, [-np.inf, *shown.rug, np.inf])[0]
+    assert between.min() >= min(14, rows)
+    assert np.isin(shown.grid.values, data.x).sum() <= rows / 15

@@ -1,21 +1,18 @@
 """Place nodes in layers, causes before effects (Sugiyama's method).
 
-fast-sugiyama gives the layers and the order in each. It takes all nodes to be one size, so the
-coordinates are worked out here. Nodes are numbered from 0, and lengths are in points.
+`ordering` gives the layers and the order in each, and the coordinates are worked out here.
+Nodes are numbered from 0, and lengths are in points.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
-from typing import Any
 
 import networkx as nx
 import numpy as np
-from fast_sugiyama import from_edges
 from scipy.optimize import isotonic_regression
 
-Pair = tuple[int, int]
+from causalviz.plot.graph.ordering import Pair, arrange
 
 _NODE_GAP, _LANE, _PART_GAP = 16.0, 9.0, 24.0
 _PAGE = np.array([6.5, 4.5]) * 72
@@ -60,32 +57,8 @@ def _rank(nodes: list[int], directed: Sequence[Pair], bidirected: Sequence[Pair]
     joined = {frozenset(pair) for pair in directed}
     spouses = [pair for pair in bidirected if pair[0] in local and frozenset(pair) not in joined]
     edges += [(len(nodes) + k, local[end]) for k, pair in enumerate(spouses) for end in pair]
-    # The order that comes back depends on how the edges are numbered, so try several.
-    rng = np.random.default_rng(0)
-    tries = [_try_order(nodes, edges, np.arange(len(nodes) + len(spouses)), "barycenter")]
-    for attempt in range(min(40, 4000 // len(tries[0].links))):
-        numbering = rng.permutation(len(nodes) + len(spouses))
-        tries.append(_try_order(nodes, edges, numbering, "barycenter" if attempt % 2 else "median"))
-    return min(tries, key=_crossings) if tries[1:] else tries[0]
-
-
-def _try_order(nodes: list[int], edges: list[Pair], numbering: np.ndarray, rule: Any) -> _Part:
-    renumbered = sorted(map(tuple, numbering[edges].tolist()))
-    [(points, _, _, links)] = from_edges(
-        renumbered, dummy_vertices=True, crossing_minimization=rule, check_layout=False
-    )
-    original = {new: old for old, new in enumerate(numbering.tolist())}
-    rows = defaultdict(list)
-    for vertex, (_, y) in sorted(points, key=lambda point: (-point[1][1], point[1][0], point[0])):
-        rows[y].append(original.get(vertex, int(vertex)))
-    steps = [(original.get(a, int(a)), original.get(b, int(b))) for a, b in links or ()]
-    return _Part(nodes, list(rows.values()), sorted(steps), range(len(nodes), len(numbering)))
-
-
-def _crossings(part: _Part) -> int:
-    spot = {v: (depth, k) for depth, layer in enumerate(part.layers) for k, v in enumerate(layer)}
-    depth, start, _, end = np.array([(*spot[a], *spot[b]) for a, b in part.links]).T
-    return int(((depth == depth[:, None]) & (start < start[:, None]) & (end > end[:, None])).sum())
+    count = len(nodes) + len(spouses)
+    return _Part(nodes, *arrange(count, edges), range(len(nodes), count))
 
 
 def _assemble(parts: list[_Part], lone: list[int], sizes: np.ndarray, downward: bool) -> Placement:

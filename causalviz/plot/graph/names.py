@@ -7,6 +7,7 @@ from unicodedata import category, east_asian_width
 from matplotlib.font_manager import FontProperties
 
 from causalviz.plot.heading import text_width
+from causalviz.plot.style import printable
 
 SIZE = 9.0
 LINE_SPACING = 1.15
@@ -15,7 +16,7 @@ _LINE, _MOST = 16, 120  # In letters: a line's usual length, and where a name is
 
 def break_lines(name: str) -> str:
     """Break a long name into lines of like length, at a space, an underscore or a capital."""
-    name = "".join(" " if category(c) in ("Cc", "Cs") and c != "\n" else c for c in name)
+    name = printable(name)
     if len(name) > _MOST:
         name = f"{name[: _MOST - 21]}…{name[-20:]}"
     return "\n".join(line for part in name.split("\n") for line in _balanced(part))

@@ -1,0 +1,61 @@
+"""What the report and the JSON leave out, as they go to other people: all that few rows share."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from math import ceil
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from causalviz.errors import CausalvizError
+from causalviz.thresholds import FEWEST_ROWS
+
+if TYPE_CHECKING:
+    from causalviz.results.collections import Explanations
+    from causalviz.results.explanation import Explanation
+
+
+def withhold(result: Explanation, fewest: int) -> Explanation:
+    """Drop the levels with under `fewest` rows, and thin the rug to a mark for that many."""
+    if not isinstance(fewest, Integral) or fewest < 0:
+        raise CausalvizError(f"fewest= is a number of rows, 0 or more; got {fewest!r}.")
+    if fewest <= 1:
+        return result
+    grid, rug, rows = result.grid, result.rug, int(result.counts.sum())
+    kept = np.ones(len(grid), bool)
+    if result.judged.grid.discrete:
+        places = result.judged.grid.bins(grid.values)
+        kept = (places < 0) | (result.counts[places] >= fewest)
+    elif rows < FEWEST_ROWS:  # The grid of so small a table is its own values.
+        kept = _spaced(len(grid), rows, fewest)
+    rug = rug[kept] if grid.discrete else rug[_spaced(len(rug), rows, fewest)]
+    notes = result.notes
+    if count := int(np.sum(~kept)):
+        what = "levels" if grid.discrete else "values"
+        notes += (f"withheld, as under {fewest} rows have them: {count} of {len(grid)} {what}",)
+    return replace(
+        result,
+        curve=result.curve.only(kept),
+        rug=rug,
+        notes=notes,
+        model_curve=result.model_curve and withhold(result.model_curve, fewest),
+        data_curve=result.data_curve and withhold(result.data_curve, fewest),
+    )
+
+
+def _spaced(count: int, rows: int, fewest: int) -> np.ndarray:
+    """Flag those of `count` evenly ranked marks that have `fewest` rows to either side."""
+    step, places = ceil((count - 1) * fewest / max(rows, 1)) or 1, np.arange(count)
+    return (places % step == 0) & (places >= step) & (places < count - step)
+
+
+def withhold_groups(results: Explanations, fewest: int) -> Explanations:
+    """Drop the groups with under `fewest` rows, and count them."""
+    if results.key != "group":
+        return results
+    members = {name: result for name, result in results.items() if result.n_rows >= fewest}
+    return replace(
+        results, members=members, withheld=results.withheld + len(results) - len(members)
+    )
