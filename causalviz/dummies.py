@@ -13,3 +13,9 @@ def dummy_of(name: object, variables: Iterable[object]) -> tuple[str, str] | Non
             if found := re.fullmatch(pattern, str(name), re.DOTALL):
                 return variable, found[1] or found[2]
     return None
+
+
+def shows_two_levels(level: str) -> bool:
+    """Tell whether a lone dummy's level is one of a pair. `wage_high` may sum up any number."""
+    pairs = ("yes", "no", "y", "n", "true", "false", "0", "1", "male", "female", "m", "f")
+    return level.casefold() in pairs

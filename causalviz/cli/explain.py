@@ -160,6 +160,7 @@ def _explain(arguments: argparse.Namespace) -> Explanation | Explanations:
 
 
 def _fit(arguments: argparse.Namespace, graph: Graph, data: Any) -> Any:
+    from causalviz.data.derived import find_dummies
     from causalviz.data.table import as_table
     from causalviz.nuisance.default import fit_default
     from causalviz.thresholds import SAMPLE_ROWS
@@ -171,6 +172,8 @@ def _fit(arguments: argparse.Namespace, graph: Graph, data: Any) -> Any:
     barred = {target, arguments.weights, *graph.latent, *graph.selected}
     barred |= graph.descendants([target]) if target in graph else set()
     usable = [node for node in graph.nodes if node in table.columns and node not in barred]
+    absent = [node for node in graph.nodes if node not in table.columns and node not in barred]
+    usable += find_dummies(table, (), absent, [n for n in table.columns if n not in graph])[1]
     inputs = arguments.inputs or usable
     table.require([target, *inputs])
     if target in inputs:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from causalviz.data.rows import Rows, Table
 from causalviz.dummies import dummy_of
 from causalviz.errors import CausalvizError, list_names
 from causalviz.results.axis import family_of, write_value
-from causalviz.thresholds import DERIVED_ROUNDING, DERIVED_TURNING, SAMPLE_ROWS
+from causalviz.thresholds import DERIVED_ROUNDING, DERIVED_TURNING, FEWEST_ROWS, SAMPLE_ROWS
 
 Function = Callable[[pd.DataFrame], Any]
 #: The level of the rows in which no dummy is set.
@@ -95,6 +96,8 @@ def derive(
     derivations = []
     for name, own in parents.items():
         table.require(own)
+        if name in functions:
+            _require_row_by_row(Derivation(name, tuple(own), functions[name]), table)
         if name not in table.columns and name in functions:
             derivations.append(Derivation(name, tuple(own), functions[name]))
             table = table.changed(derivations[-1].add_to)
@@ -116,6 +119,21 @@ def derive(
                 "parents or its function in derived=, or do not mark it derived."
             )
     return table, derivations
+
+
+def _require_row_by_row(derivation: Derivation, table: Table) -> None:
+    """Refuse a function that centres, ranks or bins by the rows at hand: a grid would fool it."""
+    rows = table.sample(FEWEST_ROWS).frame[list(derivation.parents)]
+    whole = derivation(rows)
+    kind = ColumnType.of(whole)
+    order = np.argsort(kind.encode(whole), kind="stable")
+    for part in filter(len, np.array_split(order, 2)):
+        alone, among = kind.encode(derivation(rows.iloc[part])), kind.encode(whole.iloc[part])
+        if not np.allclose(alone, among, equal_nan=True):
+            raise CausalvizError(
+                f"The function of {derivation.name} looks at other rows, as centring, ranking and "
+                "qcut do. Write the training data's mean or cut points into it as numbers."
+            )
 
 
 def telling_sample(table: Table, names: Sequence[str]) -> pd.DataFrame:
@@ -158,31 +176,49 @@ def _wrong_row(derivation: Derivation, rows: pd.DataFrame) -> str | None:
 
 
 def find_dummies(
-    table: Table, names: Iterable[str], variables: Sequence[str]
+    table: Table, names: Iterable[str], variables: Sequence[str], others: Iterable[str] = ()
 ) -> tuple[Table, dict[str, tuple[str, ...]]]:
-    """Find the columns that are dummies of a variable, and rebuild one that the table lacks."""
-    levels: dict[str, dict[str, str]] = {}
-    for name in names:
-        if name in table.columns and (found := dummy_of(name, variables)):
+    """Find the `names` that are dummies of a variable, and add whichever side the table lacks.
+
+    A variable is rebuilt from all of its dummies, those among the `others` too.
+    """
+    names, levels = list(names), dict[str, dict[str, str]]()
+    absent = [variable for variable in variables if variable not in table.columns]
+    for name in dict.fromkeys([*(others if absent else ()), *names]):
+        if (found := dummy_of(name, variables)) and (name in names or found[0] in absent):
             levels.setdefault(found[0], {})[name] = found[1]
     parents: dict[str, tuple[str, ...]] = {}
     for variable, own in levels.items():
-        rows = telling_sample(table, [variable, *own] if variable in table.columns else [*own])
+        if variable not in absent and (lacking := own.keys() - {*table.columns}):
+            known = {str(level): level for level in table.levels(variable)}
+            wanted = {
+                name: known[own[name]] for name in own if name in lacking and own[name] in known
+            }
+            table = table.changed(partial(_with_dummies, variable=variable, levels=wanted))
+        if not (own := {name: own[name] for name in own if name in table.columns}):
+            continue
+        rows = telling_sample(table, [*own] if variable in absent else [variable, *own])
         own = {
             name: own[name] for name in own if rows[name].dropna().isin([0, 1, True, False]).all()
         }
-        if variable in table.columns:
+        if variable not in absent:
             own = {n: own[n] for n in own if not Lookup.of(rows, variable, n).objection()}
+        elif own.keys().isdisjoint(names) and (rows[[*own]].sum(axis=1) > 1).any():
+            continue  # Flags that no one uses need not be dummies.
         elif own:
             table = table.changed(partial(_with_variable, variable=variable, levels=own))
         parents |= dict.fromkeys(own, (variable,))
     return table, parents
 
 
+def _with_dummies(frame: pd.DataFrame, variable: str, levels: Mapping[str, Any]) -> pd.DataFrame:
+    return frame.assign(**{name: frame[variable].isin([level]) for name, level in levels.items()})
+
+
 def _with_variable(frame: pd.DataFrame, variable: str, levels: Mapping[str, str]) -> pd.DataFrame:
     flags = frame[list(levels)].to_numpy(float, na_value=np.nan)
     if (several := flags.sum(axis=1) > 1).any():
-        both = list_names(np.array(list(levels))[flags[several.argmax()] == 1])
+        both = list_names(compress(levels, flags[several.argmax()] == 1))
         raise CausalvizError(
             f"The data lack {variable}, and its dummies cannot stand for it: one row has {both} "
             "all set. Give each its own node in the graph."

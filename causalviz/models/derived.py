@@ -123,7 +123,9 @@ def predictor_of_variables(
     parents, functions = read_option(derived, table)
     inputs = resolve_inputs(model, table, options["inputs"], ())
     untaken = [name for name in features if name not in inputs]
-    table, dummies = find_dummies(table, [name for name in inputs if name not in parents], untaken)
+    table, dummies = find_dummies(
+        table, [name for name in inputs if name not in parents], untaken, table.columns
+    )
     # A derived column that is asked about is set like any other.
     parents = {name: own for name, own in (dummies | parents).items() if name not in features}
     table, derivations = derive(table, parents, functions)

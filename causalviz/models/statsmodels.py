@@ -28,12 +28,15 @@ class StatsmodelsFit:
 
     @property
     def feature_names_in_(self) -> tuple[str, ...] | None:
-        linear = self._linear_names
-        return None if linear is None else tuple(dict.fromkeys([*linear, *self._smooth]))
+        if (linear := self._linear_names) is None or self._smooth[:1] == ["x0"]:
+            return None
+        return tuple(dict.fromkeys([*linear, *self._smooth]))
 
     @property
     def _linear_names(self) -> list[str] | None:
         data = self._model.data
+        if self._smooth and not self._terms:
+            return []
         if self._formula:
             spec = getattr(data, "model_spec", None)
             used = getattr(spec, "required_variables", None) or {
@@ -71,8 +74,13 @@ class StatsmodelsFit:
         options: dict[str, Any] = {"pred_type": "lhr"} if "PHReg" in self._kinds else {}
         design = frame
         if self._smooth:
-            options["exog_smooth"] = frame[self._smooth].to_numpy(dtype=float)
-            design = frame[self._linear_names]
+            # A smoother built on an array has made-up names, and takes the last of the inputs.
+            named = self.feature_names_in_ is not None
+            smooth = self._smooth if named else list(frame.columns[-len(self._smooth) :])
+            options["exog_smooth"] = frame[smooth].to_numpy(dtype=float)
+            if not self._terms:
+                return self._result.predict(**options)
+            design = frame[self._linear_names or [name for name in frame if name not in smooth]]
         if not self._formula:
             design = design.to_numpy(dtype=float, na_value=np.nan)
             at = self._model.data.const_idx

@@ -48,10 +48,11 @@ class Answer:
             return None
         sample, fitted = self.problem.sample, ~np.isnan(left)
         values, weights = self.problem.feature.values[fitted], sample.weights[fitted]
-        edges = np.sort(values)[:: max(FEWEST_AT_LEVEL, len(values) // MOST_STRETCHES)]
-        if len(distinct := np.unique(values)) <= MOST_STRETCHES:
-            edges = distinct
-        places = np.searchsorted(np.unique(edges), values, "right") - 1
+        size = max(FEWEST_AT_LEVEL, len(values) // MOST_STRETCHES)
+        distinct, counts = np.unique(values, return_counts=True)
+        alone = (counts >= size) | (len(distinct) <= MOST_STRETCHES)
+        edges = np.union1d(np.sort(values)[::size], distinct[alone | np.roll(alone, 1)])
+        places = np.searchsorted(edges, values, "right") - 1
         if len(totals := np.bincount(places, weights)) < 2:
             return None
         # About the curve, and not about its own mean: a stretch may hold one row.

@@ -12,6 +12,7 @@ from causalviz.data.derived import Derivation, derive, find_dummies, read_option
 from causalviz.data.encoding import ColumnType
 from causalviz.data.lookup import Lookup
 from causalviz.data.rows import Table
+from causalviz.dummies import dummy_of, shows_two_levels
 from causalviz.errors import CausalvizError, list_names, unknown_name
 from causalviz.graph import Graph
 from causalviz.graph.derived import (
@@ -41,6 +42,8 @@ class Variables:
         The nodes that cannot be adjusted for, as no two rows are alike in them.
     rebuilt : tuple of str
         The nodes that the data hold only as dummies.
+    coarse : dict
+        Those that count as unmeasured, each with the one flag that the data have of it.
     """
 
     table: Table
@@ -50,6 +53,7 @@ class Variables:
     unmeasured: tuple[str, ...]
     opaque: tuple[str, ...]
     rebuilt: tuple[str, ...]
+    coarse: dict[str, str]
 
     @classmethod
     def of(
@@ -68,14 +72,18 @@ class Variables:
         """
         parents, functions = read_option(derived, table)
         graph = _declaring(graph, parents)
-        undeclared = [name for name in inputs if name not in graph or name in graph.derived]
+        undeclared = [name for name in inputs if name not in graph] + list(graph.derived)
         candidates = [n for n in graph.nodes if n not in {*graph.latent, *graph.derived}]
         before = table.columns
-        table, dummies = find_dummies(table, undeclared, candidates)
+        others = [name for name in before if name not in graph]
+        table, dummies = find_dummies(table, undeclared, candidates, others)
+        rebuilt = tuple(name for name in table.columns if name not in before and name in graph)
+        if coarse := _lone_flags(dummies, {*rebuilt} - {*asked}, graph):
+            table = table.changed(lambda frame: frame.drop(columns=list(coarse)))
+            rebuilt = tuple(name for name in rebuilt if name not in coarse)
         graph = with_derived(graph, {n: own for n, own in dummies.items() if n not in graph})
         _require_nodes(table, graph, inputs)
 
-        rebuilt = tuple(name for name in table.columns if name not in before)
         measured = [n for n in graph.nodes if n in table.columns and n not in graph.latent]
         rows = table.sample(SAMPLE_ROWS).frame[[name for name in measured if name not in asked]]
         opaque = tuple(name for name in rows if _is_opaque(rows[name]))
@@ -95,13 +103,16 @@ class Variables:
         table, derivations = derive(table, {n: graph.parents(n) for n in computable}, functions)
         unmeasured = tuple(name for name in absent if name not in behind)
         graph = on_variables(graph, behind).with_latent(unmeasured)
-        return cls(table, graph, behind, derivations, unmeasured, opaque, rebuilt)
+        return cls(table, graph, behind, derivations, unmeasured, opaque, rebuilt, coarse)
 
     def notes(self, feature: str, inputs: Iterable[str]) -> Iterator[str]:
         if self.unmeasured:
             yield f"not in the data, so counted as unmeasured: {list_names(self.unmeasured)}"
         if self.opaque:
             yield f"no two rows are alike in {list_names(self.opaque)}, so that is not adjusted for"
+        for name, flag in self.coarse.items():
+            line = declaration(flag, [name])
+            yield f"if {name} has two levels only, so that {flag} is all of it, declare: {line}"
         for name in self.rebuilt:
             levels = list_names(self.table.levels(name))
             yield f"{name} is taken to have only the levels that its dummies show: {levels}"
@@ -112,6 +123,19 @@ class Variables:
         """Give the variables behind some inputs. One that is missing in every row has no say."""
         empty = set(self.unmeasured).intersection(self.table.columns)
         return tuple(name for name in as_variables(inputs, self.behind) if name not in empty)
+
+
+def _lone_flags(
+    dummies: Mapping[str, tuple[str, ...]], rebuilt: set[str], graph: Graph
+) -> dict[str, str]:
+    """Find the variables that one undeclared flag may only sum up, and so cannot stand for."""
+    lone: dict[str, str] = {}
+    for variable in sorted(rebuilt):
+        flags = [name for name in dummies if dummies[name] == (variable,)]
+        if len(flags) == 1 and flags[0] not in graph:
+            found = dummy_of(flags[0], [variable])
+            lone |= {} if found and shows_two_levels(found[1]) else {variable: flags[0]}
+    return lone
 
 
 def _declaring(graph: Graph, parents: Mapping[str, tuple[str, ...]]) -> Graph:

@@ -58,10 +58,13 @@ def contrast_of(result: Explanation, a: Any, b: Any) -> Contrast:
         ) from None
     curve = shown if on_grid or np.isnan(judged.grid.interpolation([a, b])).any() else judged
     change = _change(curve.band, curve, a, b)
-    if judged.misfit is not None:
-        change = judged.misfit.widen(change, judged.grid.locate([a, b]))
+    if judged.misfit is not None and a != b:
+        change = judged.misfit.widen(change, judged.grid.locate([a, b]), judged)
     covered = curve.covers([a, b]) & judged.covers([a, b])
     objections = list(_objections(result, a, b, covered, change))
+    if curve is judged and judged.misfit is None and _unresolved(judged, a, b):
+        detail = "the model was not read at values this close; pass them in grid="
+        objections.append(Condition.fails("overlap", detail))
     if result.pairs and a != b:
         start, end = judged.grid.locate([a, b])
         if pair := result.pairs.get((start, end)):
@@ -80,6 +83,13 @@ def contrast_of(result: Explanation, a: Any, b: Any) -> Contrast:
     centre, lower, upper = (float(part[0]) for part in (change.centre, *change.interval()))
     fixed = result.source == "model" and result.estimand.outcome is not None
     return Contrast(a, b, centre, lower, upper, result.causal, result.label, fixed)
+
+
+def _unresolved(curve: EffectCurve, a: Any, b: Any) -> bool:
+    """Tell whether a change is all interpolation: a model may step anywhere within one bin."""
+    rows = curve.grid.interpolation([a, b])
+    between = (rows.max(axis=1) < 1).any() and not curve.grid.discrete
+    return bool(between and a != b and np.count_nonzero(rows.sum(axis=0)) <= 3)
 
 
 def _change(band: Band, curve: EffectCurve, a: Any, b: Any) -> Band:

@@ -71,19 +71,28 @@ class Misfit:
     weights: Floats
     band: Band
 
-    def widen(self, change: Band, ends: Floats) -> Band:
+    def widen(self, change: Band, ends: Floats, curve: EffectCurve) -> Band:
         """Make a contrast no surer than the rows around its two `ends` are.
 
         Splines cannot tell close values apart, and would round off a step between them (compare
         Lee and Card 2008). So the rows are averaged at the contrast's own resolution, and the
         interval spans that answer too. For distant ends it is the curve's, and nothing changes.
         """
-        after = np.clip(np.searchsorted(self.points, ends.mean()), 1, len(self.points) - 1)
-        reach = max(np.ptp(ends), self.points[after] - self.points[after - 1])
+        points, slack = self.points, 1e-9 * np.ptp(self.points)
+        # Nothing finer than a stretch is known, so the ends move out to the next ones.
+        first = np.clip(np.searchsorted(points, ends.min() + slack) - 1, 0, len(points) - 2)
+        last = np.clip(np.searchsorted(points, ends.max() - slack), first + 1, len(points) - 1)
+        reach = np.ptp(ends := points[[first, last]])
         near = (1 - np.abs(self.points - ends[:, None]) / reach).clip(0) * self.weights
         start, end = near / near.sum(axis=1, keepdims=True).clip(1e-300)
         rough = self.band.combine((end - start)[None])
-        variance = np.maximum(change.covariance, rough.covariance) + rough.centre**2
+        gap = rough.centre
+        if (
+            last - first <= 2
+        ):  # All that the curve rises around so short a contrast may lie within it.
+            rise = np.diff(np.interp(ends, curve.grid.points, curve.estimate))
+            gap = gap + rise - np.copysign(change.centre, rise)
+        variance = np.maximum(change.covariance, rough.covariance) + np.nan_to_num(gap) ** 2
         return replace(change, covariance=variance)
 
 

@@ -40,7 +40,7 @@ def bmi(rows):
 @pytest.mark.parametrize("dummies", [["plan_a", "plan_b", "plan_c"], ["plan_b", "plan_c"]])
 def test_dummies_stand_for_their_variable(people, dummies, has_plan):
     model = LinearRegression().fit(people[[*dummies, "age"]], people.plan.map(PLANS) + people.age)
-    data = people if has_plan else people.drop(columns="plan")
+    data = people if has_plan else people[[*dummies, "age"]]
     results = cv.explain_all(model, data, "plan; age")
     first = "a" if has_plan or len(dummies) == 3 else "other"
     assert list(results) == ["plan", "age"]
@@ -214,3 +214,58 @@ def test_numbered_columns_match_nodes():
         cv.graph_fit("a -> b -> c", rows)
     with pytest.raises(cv.CausalvizError, match="name of a column"):
         cv.explain(None, rows, "0 -> {1 2}", 1, outcome=rows[2])
+
+
+@pytest.fixture
+def confounded(people):
+    rng, level = np.random.default_rng(1), people.plan.map(PLANS)
+    rows = people[["plan_b", "plan_c"]].assign(x=level + 3 * rng.normal(size=len(people)))
+    return rows.assign(y=level + rng.normal(size=len(people)))
+
+
+@pytest.mark.parametrize("inputs", [None, ["x", "plan_b"]])
+def test_a_confounder_is_rebuilt_from_every_dummy_that_the_data_hold(confounded, inputs):
+    model = inputs and LinearRegression().fit(confounded[inputs], confounded.y)
+    change = cv.explain(model, confounded, "plan -> {x y}; x -> y", "x", outcome="y").contrast(0, 4)
+    assert change.causal
+    assert change.lower < 0 < change.upper
+
+
+def test_one_flag_does_not_measure_a_confounder(confounded):
+    data, graph = confounded.drop(columns="plan_c"), "plan -> {x y}; x -> y"
+    result = cv.explain(None, data, graph, "x", outcome="y")
+    assert "plan is unmeasured" in result.label
+    assert "plan -> plan_b; plan_b [derived]" in str(result)
+    assert cv.explain(
+        None, data, f"{graph}; plan -> plan_b; plan_b [derived]", "x", outcome="y"
+    ).causal
+    assert cv.explain(
+        None, data.rename(columns={"plan_b": "plan_yes"}), graph, "x", outcome="y"
+    ).causal
+
+
+def test_dummies_that_the_data_lack_are_built(people):
+    model = LinearRegression().fit(people[["plan_b", "plan_c"]], people.plan.map(PLANS))
+    result = cv.explain(model, people[["plan"]], "plan", "plan")
+    assert result.contrast("a", "c").estimate == pytest.approx(5)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [lambda t: t.age - t.age.mean(), lambda t: t.age.rank(), lambda t: pd.qcut(t.age, 2, False)],
+)
+def test_a_function_that_looks_at_other_rows_is_refused(people, function):
+    with pytest.raises(cv.CausalvizError, match="looks at other rows"):
+        cv.explain(lambda t: t.z, people, "age", "age", inputs=["z"], derived={"z": function})
+
+
+def test_a_model_is_not_read_within_one_bin(people):
+    def model(rows):
+        return 1.0 * (rows.income > 20.1)
+
+    assert (
+        "grid="
+        in cv.explain(model, people, "income", "income", inputs=["income"]).contrast(20, 20.2).label
+    )
+    exact = cv.explain(model, people, "income", "income", inputs=["income"], grid=[20, 20.2])
+    assert (exact.contrast(20, 20.2).causal, exact.contrast(20, 20.2).estimate) == (True, 1)

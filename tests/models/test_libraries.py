@@ -177,6 +177,16 @@ def test_cox_and_additive_models():
     assert_curve(by_design, lambda t: by_formula.predict(t, t[["x"]].to_numpy()))
 
 
+def test_additive_models_with_no_linear_part_or_no_names():
+    smooth = GLMGam(DATA.y, smoother=BSplines(ROWS[["x"]], df=[5], degree=[3])).fit()
+    curve = cv.partial_dependence(smooth, DATA, "x", grid=GRID)
+    assert np.allclose(curve.estimate, smooth.predict(exog_smooth=np.array(GRID)[:, None]))
+    splines = BSplines(ROWS[["x"]].to_numpy(), df=[5], degree=[3])
+    fit = GLMGam.from_formula("y ~ z", DATA, smoother=splines).fit()
+    curve = cv.partial_dependence(fit, DATA, "z", grid=[2, 3], inputs=["z", "x"])
+    assert np.diff(curve.estimate) == pytest.approx(fit.params["z"])
+
+
 def test_an_exposure_makes_a_rate_that_is_not_compared_with_counts():
     fit = smf.poisson("claims ~ x", DATA, exposure=DATA.z).fit(disp=0)
     assert "per unit of exposure" in cv.explain(fit, DATA, "x", "x").label
