@@ -13,8 +13,12 @@ from .graph import Graph as Graph
 from .graph import example_graph as example_graph
 from .graph import read_graph as read_graph
 from .identify import Verdict as Verdict
+from .identify import adjustment_sets as adjustment_sets
 from .identify import analyze as analyze
+from .identify import controls as controls
 from .identify import implied_independences as implied_independences
+from .identify import paths as paths
+from .identify import separated as separated
 from .results.collections import Decomposition as Decomposition
 from .results.collections import Explanations as Explanations
 from .results.condition import Condition as Condition

@@ -106,7 +106,7 @@ def assert_causal(
     if model is not None:
         claim = replace(claim, inputs=_model_inputs(model, claim, graph, options.get("weights")))
         # Dispatch would move on to an adjusted curve, and the new mediator would go unnoticed.
-        if (effect, method) == ("total", "auto") and ask_graph(complete(claim)).mediators:
+        if (effect, method) == ("total", "auto") and ask_graph(complete(claim)).question.mediators:
             claim, hint = replace(claim, method=PD.name), f"\n{_NEW_MEDIATOR}"
 
     if model is not None and data is not None:

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from causalviz.errors import CausalvizError, list_names
+from causalviz.errors import CausalvizError
 from causalviz.estimands import population_named
 from causalviz.graph import Graph, as_graph
 from causalviz.identify import Verdict, analyze
-from causalviz.identify.question import ask
+from causalviz.identify.question import ask, marked_inputs, only_marked
 from causalviz.io.reading import Reading
 from causalviz.results.condition import Condition
 
@@ -89,25 +89,17 @@ def complete(claim: Claim) -> Claim:
         raise CausalvizError("a claim is about an outcome or about the model, not both.")
     feature, outcome, inputs = claim.feature, claim.outcome, claim.inputs
     if feature is None:
-        feature = _marked(graph.exposures, "exposure", "Name one with --feature.")
+        feature = only_marked(graph.exposures, "exposure", "Name one with --feature.")
     if outcome is None and not claim.on_model:
         advice = (
             "Name one with --outcome, or ask about the model's prediction with --on-model "
             "(in a claims file: outcome, or on_model = true)."
         )
-        outcome = _marked(graph.outcomes, "outcome", advice)
-    if inputs is None and graph.adjusted:
-        inputs = tuple(name for name in graph.adjusted if name != outcome)
+        outcome = only_marked(graph.outcomes, "outcome", advice)
+    inputs = marked_inputs(graph, feature, outcome) if inputs is None else inputs
     if inputs is not None and feature not in inputs:
         inputs = (feature, *inputs)
     return replace(claim, graph=graph, feature=feature, outcome=outcome, inputs=inputs)
-
-
-def _marked(names: tuple[str, ...], mark: str, advice: str) -> str:
-    if len(names) != 1:
-        found = f"several {mark}s ({list_names(names)})" if names else f"no {mark}"
-        raise CausalvizError(f"the graph marks {found}. {advice}")
-    return names[0]
 
 
 def ask_graph(claim: Claim) -> Verdict:

@@ -16,7 +16,7 @@ from causalviz import __version__
 from causalviz.cli.output import say
 from causalviz.errors import CausalvizError
 
-COMMANDS = ("check", "draw", "explain", "demo", "gallery")
+COMMANDS = ("check", "draw", "ask", "explain", "demo", "gallery")
 BAD_INPUT = 2
 #: As a shell reports a process that a signal ended: this, plus the signal's number.
 _BY_SIGNAL = 128

@@ -17,7 +17,7 @@ Edge = tuple[str, str, str]
 #: Keys and values as written. A flag such as ``[latent]`` has the value None.
 Attributes = Iterable[tuple[str, Any]]
 
-MARKS = ("exposure", "outcome", "latent", "adjusted", "selected", "derived")
+MARKS = ("exposure", "outcome", "latent", "adjusted", "selected", "derived", "parallel")
 _LATENT, _NOT_LATENT = ("unobserved", "unmeasured", "hidden"), ("observed", "measured")
 _WORDS = {mark: mark for mark in MARKS} | dict.fromkeys(_LATENT, "latent")
 # These are marks only when bare or given a yes or no: Graphviz has its own `target`.
@@ -65,6 +65,9 @@ class Draft:
     positions: dict[str, Point] = field(default_factory=dict)
     bends: dict[Edge, Point] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
+    tiers: dict[str, float] = field(default_factory=dict)
+    #: The edges that were written out only because tiers imply them.
+    spelt_out: dict[Edge, int | None] = field(default_factory=dict)
 
     def copy(self) -> "Draft":
         twin = Draft(**{name: dict(table) for name, table in vars(self).items()})
@@ -73,7 +76,7 @@ class Draft:
 
     def without(self, names: set[str]) -> "Draft":
         twin = self.copy()
-        for table in (twin.nodes, twin.positions, twin.labels):
+        for table in (twin.nodes, twin.positions, twin.labels, twin.tiers):
             for name in names:
                 table.pop(name, None)
         for edges in (twin.directed, twin.bidirected, twin.bends):
@@ -94,7 +97,8 @@ class Draft:
 
     def traits(self, node: str) -> dict[str, Any]:
         """Give a node's marks and its position, as `describe` takes them."""
-        placed = {"pos": self.positions[node]} if node in self.positions else {}
+        placed: dict[str, Any] = {"pos": self.positions[node]} if node in self.positions else {}
+        placed |= {"tier": self.tiers[node]} if node in self.tiers else {}
         return placed | {mark: node in marked for mark, marked in self.marks.items()}
 
     def add_node(self, name: str, line: int | None = None) -> str:
@@ -123,11 +127,37 @@ class Draft:
             self.bidirected.setdefault((a, b), line)
         return a, arrow, b
 
+    def add_written(
+        self, a: str, arrow: str, b: str, traits: Mapping[str, Any], line: int | None = None
+    ) -> Edge:
+        """Add an edge as its attributes draw it."""
+        if traits.get("implied"):
+            self.spelt_out[edge := (a, drawn_arrow(arrow, traits), b)] = line
+            return edge
+        return self.add_edge(a, drawn_arrow(arrow, traits), b, line)
+
+    def settled(self) -> "Draft":
+        """Keep a spelt-out edge unless the tiers still imply it."""
+        rank = self.tiers
+        for (a, arrow, b), line in self.spelt_out.items():
+            ranked = a in rank and b in rank
+            if not ranked or not (rank[a] == rank[b] or (arrow == "->" and rank[a] < rank[b])):
+                self.add_edge(a, arrow, b, line)
+        self.spelt_out = {}
+        return self
+
+    def place(self, name: str, tier: float, line: int | None = None) -> None:
+        """Put a node in its one tier."""
+        if self.tiers.setdefault(name, tier) != tier:
+            raise error_at(line, f"{name} is in two tiers. Keep it in one.")
+
     def describe(self, name: str, traits: Mapping[str, Any]) -> None:
         """Give a node the traits that `node_traits` read."""
         for key, value in traits.items():
             if key == "pos":
                 self.positions[name] = value
+            elif key == "tier":
+                self.tiers[name] = value
             elif key == "label":
                 self.labels[name] = value
                 if _UNOBSERVED.fullmatch(" ".join(value.split())) and "latent" not in traits:
@@ -145,6 +175,8 @@ def node_traits(attributes: Attributes, line: int | None = None) -> dict[str, An
         key, truth = written.casefold(), _truth(value)
         if key == "pos":
             traits |= {key: read_point(value, line)} if _is_set(value) else {}
+        elif key == "tier":
+            traits |= {key: _read_tier(value, line)} if _is_set(value) else {}
         elif key == "roles" and not isinstance(value, str):  # pgmpy's
             traits |= {_ROLES[role]: True for role in value if role in _ROLES}
         elif not _is_set(value) and key in (*_WORDS, *_NOT_LATENT):
@@ -158,6 +190,8 @@ def node_traits(attributes: Attributes, line: int | None = None) -> dict[str, An
             traits[_WORDS.get(key, "latent")] = truth != (key in _NOT_LATENT)
         elif key in _SHORT_WORDS and truth is not None:
             traits[_SHORT_WORDS[key]] = truth
+        elif key in ("tiers", "teir"):
+            raise error_at(line, f"{written!r} is not an attribute; did you mean 'tier'?")
         elif truth is not None:
             _refuse_misspelt_mark(written, value, line)
     return traits
@@ -179,10 +213,12 @@ def edge_traits(attributes: Attributes, line: int | None = None) -> dict[str, An
             continue
         elif key == "type" and value == "bidirected":  # pgmpy's
             traits["dir"] = "both"
+        elif key == "implied":
+            traits[key] = _truth(value)
         elif key == "bidirected":
             if _truth(value) is not False:
                 traits["dir"] = "both"
-        elif value is None or key in _WORDS or key in _NOT_LATENT:
+        elif value is None or key == "tier" or key in _WORDS or key in _NOT_LATENT:
             raise error_at(
                 line,
                 f"[{written}] is on an edge, where it has no meaning. "
@@ -217,8 +253,16 @@ def read_point(value: Any, line: int | None = None) -> Point:
     return x, y
 
 
+def _read_tier(value: Any, line: int | None) -> float:
+    if not re.fullmatch(r"-?\d{1,15}(\.\d+)?", text := str(value).strip('"')):
+        raise error_at(line, f"a tier is a number, as in tier=1; got {value!r}.")
+    return float(text)
+
+
 def class_traits(name: str, line: int | None) -> dict[str, Any]:
     """Read a style's class: a mark if it is named as one, and otherwise nothing."""
+    if found := re.fullmatch(r"(?i)tier[-_]?(\d+)", name):
+        return {"tier": _read_tier(found[1], line)}
     if name.casefold() in _WORDS:
         return {_WORDS[name.casefold()]: True}
     if name.casefold() not in _NOT_LATENT:

@@ -69,8 +69,7 @@ def load_example(name: str) -> Example:
 def _expectation(line: str) -> Expectation:
     *settings, _, method = line.removeprefix(_EXPECT).split()
     question: dict[str, Any] = dict(setting.split("=") for setting in settings)
-    if (target := question.pop("target")) != "model":
-        question["outcome"] = target
+    question["outcome"] = None if (target := question.pop("target")) == "model" else target
     if "inputs" in question:
         question["inputs"] = question["inputs"].split(",")
     return Expectation(question, None if method == "none" else method)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from lark import Lark, Transformer
 
-from causalviz.graph.draft import Draft, drawn_arrow, edge_traits, error_at, node_traits, read_point
+from causalviz.graph.draft import Draft, edge_traits, error_at, node_traits, read_point
 from causalviz.graph.parsing import parse
 
 _GRAMMAR = r"""
@@ -59,7 +59,7 @@ def read_gml(text: str) -> Draft:
             keys = {inner.key for inner in entry.value}
             if keys & {"source", "target", "id", "node", "edge"}:
                 raise error_at(entry.line, f"{entry.key!r} is neither 'node' nor 'edge'.")
-    return draft
+    return draft.settled()
 
 
 def _fields(entry: _Entry, *required: str) -> tuple[dict[str, str], dict[str, str]]:
@@ -104,8 +104,8 @@ def _add_edge(draft: Draft, names: dict[str, str], entry: _Entry) -> None:
         fields.setdefault(
             "dir", "back" if graphics.get("targetarrow", "none") == "none" else "both"
         )
-    arrow = drawn_arrow("->", edge_traits(fields.items(), entry.line))
-    draft.add_edge(names[fields["source"]], arrow, names[fields["target"]], entry.line)
+    traits = edge_traits(fields.items(), entry.line)
+    draft.add_written(names[fields["source"]], "->", names[fields["target"]], traits, entry.line)
 
 
 class _Entries(Transformer):

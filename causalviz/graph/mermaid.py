@@ -27,6 +27,7 @@ _LINK = re.compile(
     r"""(?:\s*\|[^|]*+\|)?"""
 )
 _STATEMENT = re.compile(r'(?:"[^"]*+"|\[[^\]]*+\]|\([^)]*+\)|\|[^|]*+\||%(?!%)|[^;%])++|%%.*')
+_TIER = re.compile(r"(?i)tier_?(\d+)")
 _DECORATION = re.compile(
     r"(?:style|classDef|linkStyle|click|direction|accTitle|accDescr)\b[ :]|```|%%"
 )
@@ -42,6 +43,7 @@ class _Chart:
     classes: list[tuple[str, str, int]] = field(default_factory=list)
     edges: list[tuple[str, str, str, int]] = field(default_factory=list)
     subgraphs: set[str] = field(default_factory=set)
+    inside: list[str] = field(default_factory=list)
 
     def read(self, statement: str, line: int) -> None:
         if found := re.fullmatch(r"class\s+(.+?)\s+([\w,-]+)", statement):
@@ -49,7 +51,10 @@ class _Chart:
             self.classes += [(node, name, line) for node, name in pairs]
         elif found := re.match(r"subgraph\b\s*(\w*)", statement):
             self.subgraphs.add(found[1])
-        elif statement != "end" and not _DECORATION.match(statement):
+            self.inside.append(found[1])
+        elif statement == "end":
+            del self.inside[-1:]
+        elif not _DECORATION.match(statement):
             left, at = self._nodes(statement, 0, line)
             while at < len(statement):
                 if not (link := _LINK.match(statement, at)):
@@ -71,6 +76,7 @@ class _Chart:
             text = label[1] if label else found[2]
             self.labels[found[1]] = _unescape(text) if text else self.labels.get(found[1])
             self.classes += [(found[1], name, line) for name in found[4].split(":::")[1:]]
+            self.classes += [(found[1], box, line) for box in self.inside if _TIER.fullmatch(box)]
             nodes.append(found[1])
             if not statement.startswith("&", at := found.end()):
                 return nodes, at
@@ -86,6 +92,15 @@ def read_mermaid(text: str) -> Draft:
     for line, content in enumerate(text[start.end() :].split("\n"), first):
         for statement in filter(None, map(str.strip, _STATEMENT.findall(content))):
             chart.read(statement, line)
+    # A link from one tier to a later one only shows what tiers mean.
+    ranks = {box: int(found[1]) for box in chart.subgraphs if (found := _TIER.fullmatch(box))}
+    chart.edges = [
+        (a, arrow, b, line)
+        for a, arrow, b, line in chart.edges
+        if not (arrow == "->" and a in ranks and b in ranks and ranks[a] < ranks[b])
+    ]
+    for box in ranks.keys() - {end for a, _, b, _ in chart.edges for end in (a, b)}:
+        chart.labels.pop(box, None)
     if boxes := chart.subgraphs & chart.labels.keys():
         raise error_at(None, f"{min(boxes)} is a subgraph, not a variable. Link its nodes instead.")
     labelled = {node: label for node, label in chart.labels.items() if label}
@@ -98,7 +113,9 @@ def read_mermaid(text: str) -> Draft:
         draft.describe(name, {"label": labelled[node]} if labelled.get(node, name) != name else {})
     for node, name, line in chart.classes:
         if node in names:
-            draft.describe(names[node], class_traits(name, line))
+            if "tier" in (traits := class_traits(name, line)):
+                draft.place(names[node], traits["tier"], line)
+            draft.describe(names[node], traits)
         elif class_traits(name, line):
             raise error_at(line, f"the class {name} is given to {node!r}, which is no node.")
     for a, arrow, b, line in chart.edges:
@@ -124,8 +141,15 @@ def to_mermaid(graph: "Graph") -> str:
     for node, own in ids.items():
         label = re.sub(r"[^\w .,-]|^ | $", lambda found: f"#{ord(found[0])};", node)
         lines.append(f'  {own}["{label}"]')
+    for number, tier in enumerate(graph.tiers, 1):
+        lines += [
+            f'  subgraph tier{number} ["tier {number}"]',
+            *(f"    {ids[n]}" for n in tier),
+            "  end",
+        ]
+    lines += [f"  tier{number} ==> tier{number + 1}" for number in range(1, len(graph.tiers))]
     lines += [
-        f"  {ids[a]} {'-->' if arrow == '->' else '<-.->'} {ids[b]}" for a, arrow, b in graph.edges
+        f"  {ids[a]} {'-->' if arrow == '->' else '<-.->'} {ids[b]}" for a, arrow, b in graph.drawn
     ]
     lines += [f"  class {own} {mark}" for node, own in ids.items() for mark in graph.marks(node)]
     return "\n".join(

@@ -10,7 +10,8 @@ from causalviz.graph import exchange
 from causalviz.graph.draft import MARKS, Draft, Edge, Point, read_point
 from causalviz.graph.formats import read_source
 from causalviz.graph.mermaid import to_mermaid
-from causalviz.graph.walks import neighbours, reach, topological_order
+from causalviz.graph.tiers import Tiers, draft_of_tiers, implied_by
+from causalviz.graph.walks import either_way, neighbours, reach, topological_order
 from causalviz.io.saving import require_writable, write_file
 
 if TYPE_CHECKING:
@@ -45,7 +46,11 @@ class Graph:
     nodes, order : tuple of str
         In order of first mention, and with parents before children.
     directed, bidirected : tuple of pairs of str
-    latent, adjusted, selected, derived, exposures, outcomes : tuple of str
+        With all that tiers imply. ``drawn`` has only the edges that were given.
+    tiers : tuple of tuples of str
+    unordered : tuple of pairs of str
+        The tier-mates of which either may cause the other.
+    latent, adjusted, selected, derived, parallel, exposures, outcomes : tuple of str
     exposure, outcome : str or None
         The node with that mark, if there is exactly one.
     positions, bends, labels : mapping
@@ -69,6 +74,9 @@ class Graph:
     adjusted: tuple[str, ...]
     selected: tuple[str, ...]
     derived: tuple[str, ...]
+    parallel: tuple[str, ...]
+    tiers: Tiers
+    unordered: tuple[tuple[str, str], ...]
     exposures: tuple[str, ...]
     outcomes: tuple[str, ...]
     positions: Mapping[str, Point]
@@ -79,6 +87,8 @@ class Graph:
     _parents: dict[str, tuple[str, ...]]
     _children: dict[str, tuple[str, ...]]
     _spouses: dict[str, tuple[str, ...]]
+    _causes: dict[str, tuple[str, ...]]
+    _effects: dict[str, tuple[str, ...]]
 
     def __init__(
         self,
@@ -99,7 +109,7 @@ class Graph:
         for node in _names(nodes):
             draft.add_node(node)
         _add_edges(draft, directed, bidirected)
-        marked = exposure, outcome, latent, adjusted, selected, derived
+        marked = exposure, outcome, latent, adjusted, selected, derived, ()
         for mark, names in zip(MARKS, marked, strict=True):
             draft.marks[mark].update(_known(draft.nodes, names))
         for node in _known(draft.nodes, positions):
@@ -110,17 +120,27 @@ class Graph:
         return self._draft
 
     def __setstate__(self, draft: Draft) -> None:
-        nodes, directed = tuple(draft.nodes), tuple(draft.directed)
-        children = neighbours(draft.nodes, draft.directed)
-        parents = neighbours(draft.nodes, ((b, a) for a, b in draft.directed))
-        both_ways = (pair for a, b in draft.bidirected for pair in ((a, b), (b, a)))
+        nodes, implied = tuple(draft.nodes), implied_by(draft)
+        directed = draft.directed | {p: None for p in implied.between if p not in draft.directed}
+        bidirected = (*draft.bidirected, *implied.mates)
+        children = neighbours(nodes, directed)
+        parents = neighbours(nodes, ((b, a) for a, b in directed))
+        order = topological_order(parents, children, directed)
+        causes, effects = either_way(parents, children, order, implied.unordered)
+        both_ways = (pair for a, b in bidirected for pair in ((a, b), (b, a)))
         marked = {mark: tuple(n for n in nodes if n in draft.marks[mark]) for mark in MARKS}
-        content = (nodes, directed, map(frozenset, draft.bidirected), *marked.values())
+        ranked = ((rank, node) for rank, tier in enumerate(implied.tiers) for node in tier)
+        pairs = (map(frozenset, kind) for kind in (bidirected, implied.unordered))
+        content = (nodes, directed, *pairs, ranked, *marked.values())
         vars(self).update(
             nodes=nodes,
-            order=topological_order(parents, children, draft.directed),
-            directed=directed,
-            bidirected=tuple(draft.bidirected),
+            order=order,
+            directed=tuple(directed),
+            bidirected=bidirected,
+            tiers=implied.tiers,
+            unordered=tuple(implied.unordered),
+            _causes=causes,
+            _effects=effects,
             exposures=marked.pop("exposure"),
             outcomes=marked.pop("outcome"),
             **marked,
@@ -151,8 +171,12 @@ class Graph:
     @property
     def edges(self) -> tuple[Edge, ...]:
         """Every edge, as (node, "->" or "<->", node)."""
-        kinds = (("->", self.directed), ("<->", self.bidirected))
-        return tuple((a, arrow, b) for arrow, pairs in kinds for a, b in pairs)
+        return _edges(self.directed, self.bidirected)
+
+    @property
+    def drawn(self) -> tuple[Edge, ...]:
+        """The edges that were given, and not only implied by tiers."""
+        return _edges(self._draft.directed, self._draft.bidirected)
 
     def marks(self, node: str) -> tuple[str, ...]:
         """Return the marks that a node carries."""
@@ -170,18 +194,26 @@ class Graph:
         """Return the nodes joined to `node` by ``<->``."""
         return self._around(self._spouses, node)
 
+    def possible_parents(self, node: str) -> tuple[str, ...]:
+        """Return the parents, and the tier-mates that may be parents."""
+        return self._around(self._causes, node)
+
+    def possible_children(self, node: str) -> tuple[str, ...]:
+        """Return the children, and the tier-mates that may be children."""
+        return self._around(self._effects, node)
+
     def _around(self, table: dict[str, tuple[str, ...]], node: str) -> tuple[str, ...]:
         if node not in table:
             raise unknown_name(node, self.nodes, "the graph")
         return table[node]
 
     def ancestors(self, nodes: Names) -> set[str]:
-        """Return `nodes`, and every node with a directed path to one of them."""
-        return reach(self._parents, _known(self._parents, nodes))
+        """Return `nodes`, and every node that has, or may have, a directed path to one."""
+        return reach(self._causes, _known(self._parents, nodes))
 
     def descendants(self, nodes: Names) -> set[str]:
-        """Return `nodes`, and every node with a directed path from one of them."""
-        return reach(self._children, _known(self._children, nodes))
+        """Return `nodes`, and every node that has, or may have, a directed path from one."""
+        return reach(self._effects, _known(self._children, nodes))
 
     def with_latent(self, names: Names) -> Self:
         """Return a copy in which `names` are latent too."""
@@ -198,6 +230,23 @@ class Graph:
     def without(self, names: Names) -> Self:
         """Return a copy without some nodes, and without their edges."""
         return self._from_draft(self._draft.without(set(_known(self._parents, names))))
+
+    def without_edges(self, edges: Iterable[Edge]) -> Self:
+        """Return a copy without some of the drawn edges."""
+        draft = self._draft.copy()
+        for a, arrow, b in edges:
+            (draft.directed if arrow == "->" else draft.bidirected).pop((a, b), None)
+        return self._from_draft(draft)
+
+    def randomised(self, node: str) -> Self:
+        """Return the graph of an experiment on `node`, which then has no cause and no tier."""
+        draft = self._draft.copy()
+        draft.tiers.pop(node, None)
+        draft.marks["parallel"].discard(node)
+        _add_edges(draft, [(node, child) for child in self.possible_children(node)], ())
+        draft.directed = {pair: at for pair, at in draft.directed.items() if pair[1] != node}
+        draft.bidirected = {pair: at for pair, at in draft.bidirected.items() if node not in pair}
+        return self._from_draft(draft)
 
     def with_edges(
         self,
@@ -246,6 +295,27 @@ class Graph:
         return exchange.to_networkx(self)
 
     @classmethod
+    def from_tiers(cls, tiers: Any, *, parallel: Any = False) -> Self:
+        """Build a graph from the order of its variables.
+
+        Parameters
+        ----------
+        tiers : list or dict
+            A name, or a list of them, for each tier, earliest first. Every node may cause every
+            node of a later tier, and nothing is assumed inside one.
+        parallel : bool or list
+            The tiers whose members cause none of one another: all, or some by index or key.
+
+        Examples
+        --------
+        >>> import causalviz as cv
+        >>> graph = cv.Graph.from_tiers([["age", "sex"], "dose", "pain"])
+        >>> cv.analyze(graph, "dose", outcome="pain").adjust_for
+        ('age', 'sex')
+        """
+        return cls._from_draft(draft_of_tiers(tiers, parallel))
+
+    @classmethod
     def from_pydot(cls, dot: "pydot.Graph") -> Self:
         """Convert a pydot graph, subgraphs and default attributes included."""
         return cls(exchange.pydot_text(dot))
@@ -275,6 +345,11 @@ class Graph:
     def __repr__(self) -> str:
         counts = len(self.nodes), len(self.directed), len(self.bidirected)
         return "<Graph: {} nodes, {} directed and {} bidirected edges>".format(*counts)
+
+
+def _edges(*kinds: Iterable[tuple[str, str]]) -> tuple[Edge, ...]:
+    arrows = zip(("->", "<->"), kinds, strict=True)
+    return tuple((a, arrow, b) for arrow, pairs in arrows for a, b in pairs)
 
 
 def _names(names: Names | None) -> Iterable[str]:

@@ -10,7 +10,6 @@ from causalviz.errors import CausalvizError
 from causalviz.graph.draft import (
     MARKS,
     Draft,
-    drawn_arrow,
     edge_traits,
     error_at,
     node_traits,
@@ -43,7 +42,7 @@ def read_statements(text: str) -> Draft:
     if not reader.dot:
         _refuse_unquoted_phrases(text, body)
     reader.read(body, _Scope(), outermost=True)
-    draft = reader.draft
+    draft = reader.draft.settled()
     # Discovery tools number their nodes, and keep the names in the labels. Ours are in quotes.
     names = {node: draft.labels.get(node) for node in reader.numbered}
     if reader.dot and len({*names.values()} - {None}) == len(draft.nodes):
@@ -160,14 +159,18 @@ class _Reader:
                     self._join(ends, statement, scope)
                 elif statement.attributes:
                     traits = self._node_traits(statement)
-                    self._spend(len(ends[0]), statement.attributes[0][0].token.line)
+                    self._spend(len(ends[0]), line := statement.attributes[0][0].token.line)
                     for name in ends[0]:
+                        if "tier" in traits and "tier" not in scope.node:
+                            self.draft.place(name, traits["tier"], line)
                         self.draft.describe(name, traits)
 
     def _error(self, name: Name, problem: str, hint: str) -> CausalvizError:
         return syntax_error(self.text, name.token.start_pos, problem, hint)
 
     def _check_setting(self, setting: Setting) -> None:
+        if setting.key.text.lower() == "tier":
+            raise self._error(setting.key, "tier= marks no node", "Write {a b} [tier=1].")
         if (key := setting.key.text.lower()) in MARKS:
             hint = f"Write {setting.value} [{key}]."
             raise self._error(setting.key, f"{key}= marks no node", hint)
@@ -231,9 +234,8 @@ class _Reader:
             if not (left and right):
                 raise error_at(token.line, f"one side of {token} is an empty group.")
             self._spend(len(left) * len(right), token.line)
-            arrow = drawn_arrow(str(token), traits)
             for a, b in product(left, right):
-                edge = self.draft.add_edge(a, arrow, b, token.line)
+                edge = self.draft.add_written(a, str(token), b, traits, token.line)
         if traits.get("pos") and not self.dot:
             self.draft.bends[edge] = read_point(traits["pos"], token.line)
 

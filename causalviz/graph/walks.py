@@ -1,6 +1,6 @@
 """Linear-time walks over a graph's tables of neighbours. None recurses, so depth is no limit."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import pairwise
 
 from causalviz.errors import CausalvizError
@@ -27,6 +27,33 @@ def reach(table: Neighbours, starts: list[str]) -> set[str]:
                 found.add(other)
                 stack.append(other)
     return found
+
+
+def either_way(
+    parents: Neighbours, children: Neighbours, order: Iterable[str], pairs: list[tuple[str, str]]
+) -> tuple[Neighbours, Neighbours]:
+    """Add to both tables each direction that a pair could take without closing a cycle."""
+    if not pairs:
+        return parents, children
+    bits = {node: 1 << place for place, node in enumerate(parents)}
+    above = ancestor_masks(parents.__getitem__, order, bits)
+    edges = [(a, b) for pair in pairs for a, b in (pair, pair[::-1]) if not above[a] & bits[b]]
+    more = neighbours(parents, ((b, a) for a, b in edges)), neighbours(parents, edges)
+    return (
+        {node: parents[node] + more[0][node] for node in parents},
+        {node: children[node] + more[1][node] for node in parents},
+    )
+
+
+def ancestor_masks(
+    parents: Callable[[str], Iterable[str]], order: Iterable[str], bits: Mapping[str, int]
+) -> dict[str, int]:
+    """Give each node the sum of its own bit and its ancestors'."""
+    masks = dict(bits)
+    for node in order:
+        for parent in parents(node):
+            masks[node] |= masks[parent]
+    return masks
 
 
 def topological_order(parents: Neighbours, children: Neighbours, lines: Lines) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from causalviz.results.condition import Condition
 
 def back_door(question: Question, adjust_for: tuple[str, ...]) -> list[Condition]:
     """Check that `adjust_for` is a valid adjustment set."""
-    if blocked := [name for name in adjust_for if name in question.forbidden]:
+    if blocked := [n for n in (*adjust_for, *question.graph.selected) if n in question.forbidden]:
         return [_holds_the_effect(question, blocked)]
     ends = f"from {question.feature} to {question.target_in_words}"
     given = f" given {list_names(adjust_for)}" if adjust_for else ""
@@ -41,7 +41,7 @@ def efficient_set(question: Question) -> tuple[str, ...]:
 def non_causal_paths(question: Question, adjust_for: Iterable[str] = ()) -> Separation:
     """State that every path from the feature to the target is blocked, the causal ones aside."""
     network = cut_from_feature(question, question.causal_nodes)
-    given = question.within.union(adjust_for)
+    given = question.conditioned.union(adjust_for)
     return Separation(network, (question.feature,), (question.target,), given)
 
 

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
+from causalviz.errors import list_names
 from causalviz.estimands import ADJUSTED_ALE, ADJUSTED_PD, ALE, PD, Method
 from causalviz.identify.back_door import back_door, efficient_set
 from causalviz.identify.mediation import mediation_conditions, mediation_set, unheld_mediator
+from causalviz.identify.order import order_failure
 from causalviz.identify.question import Question
-from causalviz.identify.selection import model_ignores_groups, selection_failures
-from causalviz.identify.witness import in_words
+from causalviz.identify.selection import model_ignores_groups, selection_failures, unselected
+from causalviz.identify.witness import colliders, in_words
 from causalviz.results.condition import Condition, Path
 
 
@@ -51,8 +53,18 @@ class Decision:
 def decide(question: Question) -> Decision:
     """Find the first method that the graph allows, or gather the reasons why none does."""
     decision = _first_valid(question)
-    selection = selection_failures(question) or _groups(question, decision)
-    return replace(decision, conditions=(*selection, *decision.conditions))
+    selection = selection_failures(question) or [
+        *_selected(question, decision),
+        *_groups(question, decision),
+    ]
+    order = order_failure(question) if decision.failures else []
+    # With the order open, the paths that fail are only some of those that could.
+    own = [c for c in decision.conditions if not order or (c.failed and _drawn(question, c))]
+    return replace(decision, conditions=(*order, *selection, *own))
+
+
+def _drawn(question: Question, failure: Condition) -> bool:
+    return {*question.unordered}.isdisjoint(failure.path or ())
 
 
 def _first_valid(question: Question) -> Decision:
@@ -108,6 +120,24 @@ def _obstacles(question: Question, attempts: dict[Method, Decision]) -> tuple[Co
         named = {condition.name for condition in conditions}
         conditions += [c for c in attempts[ADJUSTED_ALE].failures if c.name not in named]
     return tuple(conditions)
+
+
+def _selected(question: Question, decision: Decision) -> list[Condition]:
+    """Blame the selection if the same question about an unselected sample has an answer."""
+    if not (selected := question.graph.selected) or any(
+        c.name == "selection" for c in decision.failures
+    ):
+        return []
+    if not decision.failures:
+        detail = f"selecting on {list_names(selected)} leaves no path open"
+        return [Condition.holds("selection", detail)]
+    if _first_valid(unselected(question)).failures:
+        return []
+    above = question.network.ancestors(selected)
+    paths = [condition.path for condition in decision.failures if condition.path]
+    path = next((path for path in paths if above.intersection(colliders(path))), paths[0])
+    detail = f"the sample is selected on {list_names(selected)}, which opens {in_words(path)}"
+    return [Condition.fails("selection", detail, path=path)]
 
 
 def _groups(question: Question, decision: Decision) -> list[Condition]:

@@ -7,6 +7,7 @@ is searched once from both of its ends, after which any edge is judged in consta
 from collections.abc import Callable, Iterator
 
 from causalviz.estimands import ADJUSTED_PD, Method
+from causalviz.graph.walks import ancestor_masks
 from causalviz.identify.back_door import cut_from_feature, non_causal_paths
 from causalviz.identify.mediation import Twin
 from causalviz.identify.question import Question
@@ -23,9 +24,9 @@ class Fragility:
 
     def __init__(self, question: Question, method: Method, adjust_for: tuple[str, ...]) -> None:
         self._graph = graph = question.graph
-        self._ancestors = _ancestor_masks(question)
-        self._index = {name: index for index, name in enumerate(graph.nodes)}
-        self._directed = set(graph.directed)
+        self._bits = {name: 1 << index for index, name in enumerate(graph.nodes)}
+        self._ancestors = ancestor_masks(graph.parents, graph.order, self._bits)
+        self._directed = {(a, b) for a in graph.nodes for b in graph.possible_children(a)}
         self._bidirected = {frozenset(pair) for pair in graph.bidirected}
         self._rules = list(_rules(question, method, adjust_for))
 
@@ -48,17 +49,8 @@ class Fragility:
     def _can_add(self, tail: str, arrow: Arrow, head: str) -> bool:
         if arrow == "<->":
             return frozenset([tail, head]) not in self._bidirected
-        closes_cycle = self._ancestors[tail] >> self._index[head] & 1
+        closes_cycle = self._ancestors[tail] & self._bits[head]
         return not closes_cycle and (tail, head) not in self._directed
-
-
-def _ancestor_masks(question: Question) -> dict[str, int]:
-    graph = question.graph
-    masks = {name: 1 << index for index, name in enumerate(graph.nodes)}
-    for name in graph.order:
-        for parent in graph.parents(name):
-            masks[name] |= masks[parent]
-    return masks
 
 
 def _rules(question: Question, method: Method, adjust_for: tuple[str, ...]) -> Iterator[Rule]:
@@ -115,7 +107,10 @@ def _back_door_rule(question: Question, adjust_for: tuple[str, ...]) -> Rule:
 
 
 def _mediation_rule(question: Question, adjust_for: tuple[str, ...] | None) -> Rule:
-    kept_apart = {*(question.covariates if adjust_for is None else adjust_for), *question.within}
+    kept_apart = {
+        *(question.covariates if adjust_for is None else adjust_for),
+        *question.conditioned,
+    }
     changes_roles = _joins(question.downstream, question.network.ancestors(kept_apart))
     # Copying a node that is above nothing conditioned on changes no d-separation. With all of them
     # copied, one twin network serves even the edges that give the feature new descendants.

@@ -81,6 +81,8 @@ class _Separators:
 
     def find(self, a: str, b: str) -> tuple[str, ...] | None:
         """Return measured nodes that separate the two, or None if there are none."""
+        if a in self._network.spouses(b):
+            return None
         for node, other in [(b, a), (a, b)]:
             screen, reached = self._screens[node]
             if other not in reached:

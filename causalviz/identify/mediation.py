@@ -37,12 +37,13 @@ class Twin:
         feature = (question.feature,)
         mediators: tuple[Node, ...] = tuple((name, "a") for name in question.mediators)
         target = self._copies(question.target)[-1:]
-        given = question.within.union(question.covariates if adjust_for is None else adjust_for)
+        fixed = question.conditioned - question.downstream
+        given = fixed.union(question.covariates if adjust_for is None else adjust_for)
         if adjust_for is None:
             # Plain ALE averages over the rows at each value of the feature, so even the inputs
             # that it does not cause must be the same there as everywhere.
-            others = tuple(name for name in question.covariates if name not in question.within)
-            first = Separation(self.network, feature, others + mediators, question.within)
+            others = tuple(name for name in question.covariates if name not in fixed)
+            first = Separation(self.network, feature, others + mediators, fixed)
         else:
             first = Separation(self.network, feature, mediators, given)
         return {
@@ -87,6 +88,10 @@ def mediation_conditions(question: Question, adjust_for: tuple[str, ...] | None)
     feature, target = question.feature, question.target_in_words
     if question.is_blind:
         return [Condition.holds("inputs", f"the model does not take {feature}, so the effect is 0")]
+    if moved := question.in_order(question.conditioned & question.downstream):
+        path = question.network.directed_path(feature, moved[0])
+        detail = f"a direct effect needs rows that the feature does not select: {in_words(path)}"
+        return [Condition.fails("selection", detail, path=path)]
     covariates = question.covariates if adjust_for is None else adjust_for
     given = f" given {list_names(covariates)}" if covariates else ""
     mediators = list_names(question.mediators) if question.mediators else "any mediator"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 
 from causalviz.dummies import dummy_of
-from causalviz.errors import CausalvizError, unknown_name
+from causalviz.errors import CausalvizError, list_names, unknown_name
 from causalviz.estimands import ADJUSTED_PD, Method, method_named
 from causalviz.graph import Graph
 from causalviz.graph.derived import as_variables, on_variables, variables_behind, with_derived
@@ -31,6 +31,8 @@ class Question:
     indirect: tuple[str, ...] = ()
     #: The latent nodes that are in the data, but cannot be adjusted for, such as free text.
     opaque: tuple[str, ...] = ()
+    #: Whether the inputs were named, and not left to the default.
+    named: bool = False
 
     def __getstate__(self) -> dict[str, object]:
         """Pickle the question without what has been worked out from it."""
@@ -63,11 +65,11 @@ class Question:
 
         def children(name: str) -> tuple[str, ...]:
             if name in inputs:
-                return (*graph.children(name), target)
-            return () if name == target else graph.children(name)
+                return (*graph.possible_children(name), target)
+            return () if name == target else graph.possible_children(name)
 
         return Network(
-            lambda name: tuple(inputs) if name == target else graph.parents(name),
+            lambda name: tuple(inputs) if name == target else graph.possible_parents(name),
             children,
             lambda name: () if name == target else graph.spouses(name),
         )
@@ -84,12 +86,25 @@ class Question:
     @cached_property
     def causal_nodes(self) -> set[Node]:
         """The nodes after the feature on directed paths to the target, which is among them."""
-        return (self.downstream & self.network.ancestors([self.target])) - {self.feature}
+        return self.downstream & self._past_feature.ancestors([self.target])
 
     @cached_property
     def forbidden(self) -> set[Node]:
         """The nodes on a causal path and their descendants: adjusting for one biases the effect."""
-        return self.network.descendants(self.causal_nodes)
+        return self._past_feature.descendants(self.causal_nodes)
+
+    @cached_property
+    def _past_feature(self) -> Network:
+        """A tier-mate that the feature causes cannot cause the feature too."""
+        return self.network.without([self.feature])
+
+    @cached_property
+    def unordered(self) -> tuple[str, ...]:
+        """The tier-mates that may come before the feature or after it."""
+        graph, feature = self.graph, self.feature
+        return self.in_order(
+            {*graph.possible_parents(feature)} & {*graph.possible_children(feature)}
+        )
 
     @cached_property
     def other_inputs(self) -> tuple[str, ...]:
@@ -130,8 +145,13 @@ class Question:
 
     @cached_property
     def within(self) -> frozenset[Node]:
-        """What every conditioning set holds: `by`, unless it is ruled out in any case."""
+        """The groups' node, `by`, unless it is ruled out in any case."""
         return frozenset(() if self.by is None or self.by in self.affected else [self.by])
+
+    @cached_property
+    def conditioned(self) -> frozenset[Node]:
+        """Those, and the nodes on which the sample is selected."""
+        return self.within.union(self.graph.selected)
 
     def in_order(self, nodes: Container[Node]) -> tuple[str, ...]:
         """List nodes as the graph does."""
@@ -168,7 +188,7 @@ def ask(
     graph, variables = on_variables(graph, behind), as_variables(map(str, named), behind)
     if inputs is None:
         # Even when its prediction is the target, a model does not take the outcome as an input.
-        left_out = latent | set(graph.outcomes if outcome is None else [outcome])
+        left_out = {*latent, *graph.selected, *(graph.outcomes if outcome is None else [outcome])}
         variables = tuple(name for name in graph.nodes if name == feature or name not in left_out)
     if outcome in variables:
         raise CausalvizError(f"The outcome {outcome!r} cannot also be an input of the model.")
@@ -177,8 +197,32 @@ def ask(
     derived = tuple((name, behind[name]) for name in named if name in behind)
     indirect = tuple(name for name in variables if named and name not in named)
     return Question(
-        graph, str(feature), variables, outcome, effect, forced, by, derived, indirect, opaque
+        graph,
+        str(feature),
+        variables,
+        outcome,
+        effect,
+        forced,
+        by,
+        derived,
+        indirect,
+        opaque,
+        inputs is not None,
     )
+
+
+def only_marked(names: tuple[str, ...], mark: str, advice: str) -> str:
+    """Give the one node that has a mark."""
+    if len(names) != 1:
+        found = f"several {mark}s ({list_names(names)})" if names else f"no {mark}"
+        raise CausalvizError(f"the graph marks {found}. {advice}")
+    return names[0]
+
+
+def marked_inputs(graph: Graph, feature: str, outcome: str | None) -> tuple[str, ...] | None:
+    """Give the feature and the nodes marked adjusted, if any are."""
+    others = (name for name in graph.adjusted if name not in (feature, outcome))
+    return (feature, *others) if graph.adjusted else None
 
 
 def _dummies(graph: Graph, inputs: list[str]) -> dict[str, tuple[str, ...]]:

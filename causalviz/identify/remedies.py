@@ -7,16 +7,14 @@ a fixed handful of candidates, found as separators, so no subsets are enumerated
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
-from typing import Any
 
 from causalviz.errors import list_names
 from causalviz.estimands import ADJUSTED_PD, ALE, PD
-from causalviz.graph import Graph
 from causalviz.identify.back_door import non_causal_paths
 from causalviz.identify.dispatch import decide
 from causalviz.identify.mediation import Twin
 from causalviz.identify.question import Question
-from causalviz.identify.selection import model_suits_groups
+from causalviz.identify.selection import model_suits_groups, unselected
 from causalviz.identify.separation import Node, Separation
 from causalviz.identify.witness import colliders
 from causalviz.results.condition import Path
@@ -30,8 +28,13 @@ class Remedy(str):
 
 def find_remedies(asked: Question) -> tuple[Remedy, ...]:
     """Offer the first change of each kind that works, the cheapest kinds first."""
-    question = _unselected(asked)
+    question = asked if asked.within else replace(asked, by=None)
     found = [question] if _works(question) else _first_of_each(_changes(question))
+    if question.graph.selected:
+        question = unselected(question)
+        found += (
+            [question] if _works(question) else [] if found else _first_of_each(_changes(question))
+        )
     if not found:
         last_resorts = [_randomised(question), replace(question, outcome=None)]
         found = _first_of_each(chain([other], *_changes(other)) for other in last_resorts)
@@ -44,6 +47,7 @@ def _changes(question: Question) -> list[Iterable[Question]]:
     dropped = list(_with_fewer_inputs(question, paths))
     starts = [question, *_with_more_mediators(question, paths), *dropped]
     return [
+        *([changed] for changed in _with_an_order(question)),
         _with_any_method(question),
         [] if question.by is None else [replace(question, by=None)],
         dropped,
@@ -61,11 +65,13 @@ def _works(question: Question) -> bool:
     return not decide(question).failures
 
 
-def _unselected(question: Question) -> Question:
-    """Remove what no other change can make up for."""
-    if question.graph.selected:
-        question = _redrawn(question)
-    return question if question.within else replace(question, by=None)
+def _with_an_order(question: Question) -> Iterator[Question]:
+    """Say that the feature's tier is parallel, or that the feature comes last in it."""
+    graph, feature = question.graph, question.feature
+    if mates := question.unordered:
+        tier = next(tier for tier in graph.tiers if feature in tier)
+        yield replace(question, graph=graph.with_marks("parallel", tier))
+        yield replace(question, graph=graph.with_edges(directed=[(n, feature) for n in mates]))
 
 
 def _with_any_method(question: Question) -> Iterator[Question]:
@@ -113,7 +119,7 @@ def _with_more_measured(starts: list[Question]) -> Iterator[Question]:
     for start in starts:
         yield from _measuring_blockers(start)
     for start in starts:
-        if start.graph.bidirected:
+        if any(arrow == "<->" for _, arrow, _ in start.graph.drawn):
             yield from _measuring_blockers(_with_hidden_causes_named(start))
 
 
@@ -154,30 +160,23 @@ def _with_inputs(question: Question, names: Iterable[str]) -> Question:
 
 def _with_measured(question: Question, names: Iterable[str]) -> Question:
     latent = set(question.graph.latent)
-    return question if latent.isdisjoint(names) else _redrawn(question, latent=latent - {*names})
-
-
-def _with_hidden_causes_named(question: Question) -> Question:
-    graph = question.graph
-    hidden = {f"the common cause of {a} and {b}": (a, b) for a, b in graph.bidirected}
-    edges = [(name, child) for name, pair in hidden.items() for child in pair]
-    latent = [*graph.latent, *hidden]
-    return _redrawn(question, directed=[*graph.directed, *edges], bidirected=(), latent=latent)
-
-
-def _randomised(question: Question) -> Question:
-    graph, feature = question.graph, question.feature
-    return _redrawn(
-        question,
-        directed=[edge for edge in graph.directed if edge[1] != feature],
-        bidirected=[edge for edge in graph.bidirected if feature not in edge],
+    if latent.isdisjoint(names):
+        return question
+    return replace(
+        question, graph=question.graph.with_marks("latent", latent - {*names}, only=True)
     )
 
 
-def _redrawn(question: Question, **changes: Any) -> Question:
-    """Change parts of the graph. Its marks go, but for latent."""
-    kept = {part: getattr(question.graph, part) for part in ("directed", "bidirected", "latent")}
-    return replace(question, graph=Graph(nodes=question.graph.nodes, **(kept | changes)))
+def _with_hidden_causes_named(question: Question) -> Question:
+    arcs = [edge for edge in question.graph.drawn if edge[1] == "<->"]
+    hidden = {f"the common cause of {a} and {b}": (a, b) for a, _, b in arcs}
+    edges = [(name, child) for name, pair in hidden.items() for child in pair]
+    graph = question.graph.without_edges(arcs).with_edges(directed=edges)
+    return replace(question, graph=graph.with_latent(hidden))
+
+
+def _randomised(question: Question) -> Question:
+    return replace(question, graph=question.graph.randomised(question.feature))
 
 
 def _effect(question: Question) -> str:
@@ -191,11 +190,17 @@ def _remedy(asked: Question, changed: Question) -> Remedy:
 
 
 def _steps(asked: Question, changed: Question) -> Iterator[str]:
-    if asked.graph.selected:
+    if asked.unordered and changed.feature in changed.graph.parallel:
+        names = list_names([asked.feature, *asked.unordered])
+        yield f"if {names} cause none of one another, mark their tier parallel"
+    elif asked.unordered and len(_causes(changed)) and not changed.unordered:
+        before = list_names(asked.unordered)
+        yield f"if {asked.feature} does not cause {before}, give it a later tier, or draw the edges"
+    if asked.graph.selected and not changed.graph.selected:
         yield f"use a sample that is not selected on {list_names(asked.graph.selected)}"
     if changed.by != asked.by:
         yield f"do not group by {asked.by}"
-    if len(_causes(changed)) < len(_causes(asked)):
+    if _causes(asked) and not _causes(changed):
         yield f"collect data in which {asked.feature} is randomised"
     if changed.outcome != asked.outcome:
         yield f"ask about the model's prediction instead of {asked.outcome}"

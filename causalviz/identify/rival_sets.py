@@ -15,7 +15,9 @@ def rival_sets(question: Question, method: Method, used: tuple[str, ...]) -> lis
     largest = tuple(
         dict.fromkeys([*used, *(question.covariates if method.holds_mediators else ())])
     )
-    others = question.in_order(question.measured - question.affected - question.within - {*largest})
+    others = question.in_order(
+        question.measured - question.affected - question.conditioned - {*largest}
+    )
     if is_valid(largest + others):
         largest += others
     else:

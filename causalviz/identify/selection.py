@@ -1,5 +1,8 @@
 """Conditions on which rows are looked at: a selected sample, or a subgroup."""
 
+from dataclasses import replace
+
+from causalviz.identify.back_door import non_causal_paths
 from causalviz.identify.question import Question
 from causalviz.identify.separation import Separation
 from causalviz.identify.witness import in_words
@@ -7,13 +10,15 @@ from causalviz.results.condition import Condition, Path
 
 
 def selection_failures(question: Question) -> list[Condition]:
-    """List what rules out every method: a selected sample, or groups that the effect can move."""
-    failures = []
-    if selected := question.graph.selected:
-        node = next((name for name in selected if name in question.affected), selected[0])
-        path = _path_to(question, node)
-        where = f" ({in_words(path)})" if len(path) > 1 else ""
-        detail = f"the sample is selected on {node}{where}; these rules need an unselected sample"
+    """List what rules out every method: rows or groups that are chosen by the effect itself."""
+    failures, ends = [], (question.feature, question.target)
+    for node in question.in_order(
+        {*ends, *question.forbidden}.intersection(question.graph.selected)
+    )[:1]:
+        opened = None if node in ends else non_causal_paths(question).open_path()
+        path = opened if opened and node in opened else _path_to(question, node)
+        how = "which opens" if path is opened else "which the effect moves:"
+        detail = f"the sample is selected on {node}" + f", {how} {in_words(path)}" * (len(path) > 1)
         failures.append(Condition.fails("selection", detail, path=path))
     if question.by is not None and not question.within:
         path = _path_to(question, question.by)
@@ -46,8 +51,12 @@ def model_ignores_groups(question: Question) -> list[Condition]:
 
 
 def _path_to(question: Question, node: str) -> Path:
-    if node in question.affected:
-        start = question.feature if node in question.downstream else question.target
-        return question.network.directed_path(start, node)
-    ends = (question.feature, question.target)
-    return Separation(question.network, ends, (node,), frozenset()).open_path() or Path([node])
+    start = question.feature if node in question.downstream else question.target
+    return question.network.directed_path(start, node)
+
+
+def unselected(question: Question) -> Question:
+    """Ask the same of a sample that nothing has selected."""
+    if not question.graph.selected:
+        return question
+    return replace(question, graph=question.graph.with_marks("selected", (), only=True))

@@ -26,7 +26,11 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Network:
-    """A view of the user's graph: as it is, or extended, cut or doubled. No edge is copied."""
+    """A view of the user's graph: as it is, or extended, cut or doubled. No edge is copied.
+
+    Tier-mates in no known order have every edge between them, both ways. Each wiring of the tier is
+    then a part of the view, so what is separated here is separated in all of them.
+    """
 
     parents: Neighbours
     children: Neighbours
@@ -34,22 +38,31 @@ class Network:
 
     @classmethod
     def of(cls, graph: Graph) -> Self:
-        return cls(graph.parents, graph.children, graph.spouses)
+        return cls(graph.possible_parents, graph.possible_children, graph.spouses)
+
+    def without(self, nodes: Iterable[Node]) -> "Network":
+        """Return a view in which no edge leads to these nodes."""
+        gone = set(nodes)
+
+        def less(near: Neighbours) -> Neighbours:
+            return lambda node: [other for other in near(node) if other not in gone]
+
+        return Network(less(self.parents), less(self.children), less(self.spouses))
 
     def ancestors(self, nodes: Iterable[Node]) -> set[Node]:
         """Return the nodes and all that cause them."""
-        return set(_search(nodes, self.parents))
+        return set(search(nodes, self.parents))
 
     def descendants(self, nodes: Iterable[Node]) -> set[Node]:
         """Return the nodes and all that they cause."""
-        return set(_search(nodes, self.children))
+        return set(search(nodes, self.children))
 
     def directed_path(self, *stops: str) -> Path:
         """Return a shortest directed path through `stops`, each an ancestor of the next."""
         nodes = [stops[0]]
         for stop in stops[1:]:
             start: Node = nodes[-1]
-            came_from = _search([start], self.children)
+            came_from = search([start], self.children)
             nodes += map(name_of, _trail(came_from, stop)[1:])
         return Path(nodes, ["->"] * (len(nodes) - 1))
 
@@ -73,7 +86,7 @@ class Network:
                 onward += [(spouse, True) for spouse in self.spouses(node)]
             return onward
 
-        return _search([(source, False) for source in sources], steps)
+        return search([(source, False) for source in sources], steps)
 
     def exits(self, sources: Iterable[Node], given: Container[Node]) -> set[State]:
         """List how open walks can go on: (node, whether the next edge has an arrowhead at it)."""
@@ -180,7 +193,7 @@ def name_of(node: Node) -> str:
     return node if isinstance(node, str) else node[0]
 
 
-def _search(starts: Iterable[T], steps: Callable[[T], Iterable[T] | None]) -> dict[T, T | None]:
+def search(starts: Iterable[T], steps: Callable[[T], Iterable[T] | None]) -> dict[T, T | None]:
     """Search breadth first, mapping all that is found to what it was found from. None stops it."""
     came_from: dict[T, T | None] = dict.fromkeys(starts)
     queue = list(came_from)

@@ -3,16 +3,20 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from types import EllipsisType
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from causalviz.errors import list_names
 from causalviz.estimands import ADJUSTED_PD, PD, Method
 from causalviz.graph import Graph, as_graph
+from causalviz.identify.back_door import back_door
 from causalviz.identify.dispatch import attempt, decide
 from causalviz.identify.fragility import Fragility
 from causalviz.identify.independences import independences
-from causalviz.identify.question import Question, ask
+from causalviz.identify.order import assumed_of_tiers
+from causalviz.identify.question import Question, ask, marked_inputs, only_marked
 from causalviz.identify.remedies import Remedy, find_remedies
+from causalviz.identify.roles import roles_of
 from causalviz.results.condition import (
     FORMAT_VERSION,
     Condition,
@@ -47,10 +51,10 @@ def _assumed_of_inputs(question: Question) -> Iterator[Condition]:
 
 def analyze(
     graph: Graph | str,
-    feature: str,
+    feature: str | None = None,
     *,
     inputs: Iterable[str] | None = None,
-    outcome: str | None = None,
+    outcome: str | EllipsisType | None = ...,
     effect: str = "auto",
     method: str = "auto",
     by: str | None = None,
@@ -60,13 +64,14 @@ def analyze(
     Parameters
     ----------
     graph : Graph or str
-    feature : str
-        The measured node whose effect is wanted. The model need not take it.
+    feature : str, optional
+        The measured node whose effect is wanted; by default, the graph's exposure.
     inputs : list of str, optional
-        The model's inputs. By default, every measured node but the outcome (`outcome`, or else
-        what the graph marks as one). Derived nodes and dummies stand for their variables.
-    outcome : str, optional
-        The node on which the effect is wanted. By default it is the model's prediction.
+        The model's inputs. By default, the feature and the nodes marked adjusted; with no such
+        marks, every measured node but the outcome. Derived nodes stand for their variables.
+    outcome : str or None, optional
+        The node on which the effect is wanted; None is the model's prediction. By default, the node
+        marked as the outcome, if there is one.
     effect : {"auto", "total", "direct"}
         "auto" takes whichever is identified, preferring a plain curve to an adjusted one.
     method : {"auto", "pd", "ale", "adjusted_pd", "adjusted_ale"}
@@ -91,7 +96,15 @@ def analyze(
       assumed  the graph is right; consistency; no interference between rows
       To fix: measure stress and adjust for it.
     """
-    return Verdict.on(ask(as_graph(graph), feature, inputs, outcome, effect, method, by))
+    graph = as_graph(graph)
+    if feature is None:
+        feature = only_marked(graph.exposures, "exposure", "Name the feature.")
+    if outcome is ...:
+        advice = "Name one as outcome=, or pass None for the model's prediction."
+        marked = tuple(name for name in graph.outcomes if name != feature)
+        outcome = only_marked(marked, "outcome", advice) if marked else None
+    inputs = marked_inputs(graph, feature, outcome) if inputs is None else inputs
+    return Verdict.on(ask(graph, feature, inputs, outcome, effect, method, by))
 
 
 @dataclass(frozen=True)
@@ -128,7 +141,12 @@ class Verdict:
     def on(cls, question: Question) -> Self:
         """Put a question to its graph."""
         decision = decide(question)
-        conditions = (*decision.conditions, *ASSUMED, *_assumed_of_inputs(question))
+        assumed = [*ASSUMED, *assumed_of_tiers(question), *_assumed_of_inputs(question)]
+        if selected := question.graph.selected:
+            assumed.append(
+                Condition.assumed("selected", f"all rows are alike in {list_names(selected)}")
+            )
+        conditions = (*decision.conditions, *assumed)
         if decision.failures:
             return cls(question, question.method, None, conditions)
         return cls(question, decision.method, decision.adjust_for, conditions)
@@ -178,8 +196,44 @@ class Verdict:
 
     @property
     def mediators(self) -> tuple[str, ...]:
-        """The inputs that descend from the feature."""
-        return self.question.mediators
+        """The inputs on a directed path from the feature to the target."""
+        return self.question.held
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """What each node is to the feature and the target, such as "confounder" or "collider"."""
+        return roles_of(self.question)
+
+    @property
+    def among(self) -> str:
+        """The words that confine an effect to a selected sample."""
+        return ", among the selected rows" * bool(self.graph.selected)
+
+    @property
+    def notes(self) -> list[str]:
+        """Point out each name that differs only in case from one on which the verdict rests."""
+        spellings: dict[str, list[str]] = {}
+        for name in self.graph.nodes:
+            spellings.setdefault(name.casefold(), []).append(name)
+        twins = [names for names in spellings.values() if names[1:]]
+        used = self.question.network.ancestors(
+            [self.feature, self.target, *self.inputs] if twins else []
+        )
+        return [
+            f"{list_names(names)} differ only in letter case, and are taken as different nodes"
+            for names in twins
+            if used.intersection(names)
+        ]
+
+    @property
+    def set_aside(self) -> str | None:
+        """Why the inputs that were named are not a valid set, if another one is used instead."""
+        question = self.question
+        if not (self.identified and question.named and self.formula == ADJUSTED_PD):
+            return None
+        if question.is_blind or not (plain := back_door(question, question.other_inputs)[0]).failed:
+            return None
+        return f"the inputs ({list_names(self.inputs)}) are not a valid set: {plain.detail}"
 
     @property
     def held(self) -> tuple[str, ...]:
@@ -275,13 +329,15 @@ class Verdict:
         within = "" if self.by is None else f" within levels of {self.by}"
         method = "" if self.method is None else f", by {self.method}"
         lines = [*self._notes(), *condition_lines(self.conditions), *remedy_lines([self.remedies])]
-        return "\n  ".join([f"{status}: {self.estimand}{within}{method}", *lines])
+        return "\n  ".join(
+            [f"{status}: {self.estimand}{within}{self.among * self.identified}{method}", *lines]
+        )
 
     def __repr__(self) -> str:
         return str(self)
 
     def _notes(self) -> list[str]:
-        notes = []
+        notes = [f"but      {reason}"] if (reason := self.set_aside) else []
         if self.adjust_for:
             notes.append(f"adjusts  for {list_names(self.adjust_for)}")
         if self.identified and self.effect == "direct":
@@ -289,4 +345,4 @@ class Verdict:
             notes.append(f"fixes    {list_names(self.held)} at natural values{but}")
         elif self.identified and self.question.effect == "direct":
             notes.append("note     the graph has no mediator, so the whole effect is direct")
-        return notes
+        return notes + [f"note     {note}" for note in self.notes]

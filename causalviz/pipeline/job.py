@@ -124,7 +124,11 @@ class Job:
         """The outcome's measured causes, which stand for the inputs if there is no model."""
         outcome = self.options.outcome
         assert outcome is not None
-        found = self.graph.ancestors([outcome]) - {outcome, *self.graph.latent}
+        found = self.graph.ancestors([outcome]) - {
+            outcome,
+            *self.graph.latent,
+            *self.graph.selected,
+        }
         return [name for name in self.graph.nodes if name in found]
 
     @property

@@ -60,6 +60,7 @@ def explanation_of(job: Job, subject: Subject, answer: Answer) -> Explanation:
         axis_label = f"P({verdict.outcome} = {job.response})"
     scope = f", as {scale}" * (scale != "prediction")
     scope += "" if verdict.by is None else f", where {verdict.by} is {write_value(job.group)}"
+    scope += verdict.among
     steps = [step for step in problem.steps if judged.supported[list(step)].all()]
     result = Explanation(
         estimand=problem.estimand,
@@ -78,7 +79,7 @@ def explanation_of(job: Job, subject: Subject, answer: Answer) -> Explanation:
         weighting=weighting(problem, steps),
         overlap=overlap_picture(problem),
         graph_remedies=remedies,
-        notes=(*notes(job, problem), *ruled_out),
+        notes=(*verdict.notes, *notes(job, problem), *ruled_out),
     )
     return with_numbers(job, result, answer)
 

@@ -84,6 +84,7 @@ class Variables:
         graph = with_derived(graph, {n: own for n, own in dummies.items() if n not in graph})
         _require_nodes(table, graph, inputs)
 
+        graph = _selected_by_range(graph, table)
         measured = [n for n in graph.nodes if n in table.columns and n not in graph.latent]
         rows = table.sample(SAMPLE_ROWS).frame[[name for name in measured if name not in asked]]
         opaque = tuple(name for name in rows if _is_opaque(rows[name]))
@@ -136,6 +137,19 @@ def _lone_flags(
             found = dummy_of(flags[0], [variable])
             lone |= {} if found and shows_two_levels(found[1]) else {variable: flags[0]}
     return lone
+
+
+def _selected_by_range(graph: Graph, table: Table) -> Graph:
+    """Move the mark from a selected node that still varies to a child, as with "aged over 50".
+
+    Such a node opens the same paths, but blocks none until it is adjusted for.
+    """
+    held = [name for name in graph.selected if name in table.columns]
+    if not (varying := [name for name in held if len(table.level_weights(name)) > 1]):
+        return graph
+    gates = {name: f"selection by {name}" for name in varying}
+    marked = [gates.get(name, name) for name in graph.selected]
+    return graph.with_edges(directed=gates.items()).with_marks("selected", marked, only=True)
 
 
 def _declaring(graph: Graph, parents: Mapping[str, tuple[str, ...]]) -> Graph:

@@ -36,7 +36,7 @@ def is_overturned(verdict, graph):
     if verdict.method.endswith("pd"):
         conditions += back_door(question, verdict.adjust_for)
     elif (
-        question.mediators != verdict.mediators
+        question.mediators != verdict.question.mediators
         or question.downstream.intersection(verdict.adjust_for)
         or (verdict.effect == "total" and question.held)
     ):

@@ -91,7 +91,7 @@ def test_a_refusal_keeps_a_forced_method():
 
 def test_a_direct_effect_names_the_mediators_that_it_does_and_does_not_hold():
     verdict = cv.analyze("x -> {m n d} ; {m n} -> y", "x", inputs=["x", "m", "d"], outcome="y")
-    assert (verdict.mediators, verdict.held, verdict.not_held) == (("m", "d"), ("m",), ("n",))
+    assert (verdict.mediators, verdict.held, verdict.not_held) == (("m",), ("m",), ("n",))
     assert verdict.estimand == "natural direct effect of x on y"
     assert "m at natural values, but not n" in str(verdict)
 
@@ -113,7 +113,6 @@ def test_a_node_called_prediction_is_not_the_models_prediction():
     ("text", "by", "path"),
     [
         ("x -> y -> s; s [selected]", None, "x -> y -> s"),
-        ("x -> y; s [selected]", None, "s"),
         ("x -> y", "x", "x"),
         ("x -> y", "y", "x -> y"),
         ("x -> {y g}", "g", "x -> g"),

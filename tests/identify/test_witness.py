@@ -44,7 +44,7 @@ def test_each_path_is_open_given_what_its_condition_is_given():
         dag = as_dag(graph, None if question["outcome"] else question["inputs"])
         ale = cv.analyze(graph, **question, method="ale")
         others = set(ale.inputs[1:])
-        covariates = others - set(ale.mediators)
+        covariates = others - set(ale.question.mediators)
         given = {"back-door": others, "treatment-mediator": set(), "treatment-outcome": covariates}
         given["mediator-outcome"] = covariates | {ale.feature}
         for condition in ale.conditions + cv.analyze(graph, **question, method="pd").conditions:

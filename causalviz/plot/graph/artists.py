@@ -62,12 +62,15 @@ FEATURE = NodeLook("feature", "#c5ebdf", "#00695c", width=1.8)
 OUTCOME = NodeLook("outcome", "#4a3580", "#4a3580", text="white")
 ADJUSTED = NodeLook("adjusted for", "#dde2e8", INK, width=1.1, square=True)
 MEDIATOR = NodeLook("mediator", "#fdf0bf", "#8f6b00", width=1.1)
+COLLIDER = NodeLook("collider", "#fbe3d3", NOT_CAUSAL, width=1.1)
+TIER = NodeLook("tier: may cause all later tiers", "#f6f7f9", UNSUPPORTED, square=True)
 INPUT = NodeLook("other input", "#eef0f3", INK)
 SELECTED = NodeLook("selected on", "#f9dce7", "#a3154d", width=1.8, square=True)
 LATENT = NodeLook("unmeasured", text=MUTED, dashes=(0, (3, 2)))
 
 ARROW = EdgeLook(None)
 FEED = EdgeLook(None, UNSUPPORTED, 0.8, layer=1.5)
+ONWARD = EdgeLook(None, MUTED, 2.0)
 ARC = EdgeLook("hidden common cause", dashes=DASHED)
 LIT = EdgeLook("offending path", NOT_CAUSAL, 2.1, layer=3)
 MISSING = EdgeLook("missing edge", NOT_CAUSAL, 2.1, (0, (1, 1.4)), layer=3)
@@ -83,6 +86,19 @@ def add_node(ax: Axes, box: Box, look: NodeLook, families: tuple[str, ...]) -> l
     text = ax.text(x, y, box.text, ha="center", va="center", color=look.text, zorder=5, **font)
     text.set(in_layout=False, clip_on=True)
     return [ax.add_artist(patch), text]
+
+
+def add_frame(ax: Axes, box: Box) -> list[Artist]:
+    """Draw the box of a tier, with its title at the top."""
+    (left, top), (width, height) = box.centre - box.size / 2, box.size
+    frame = FancyBboxPatch(
+        (left, top), width, height, "round,pad=0,rounding_size=4", zorder=1, **TIER.patch()
+    )
+    title = ax.text(
+        box.centre[0], top + 9, box.text, ha="center", va="center", color=MUTED, size=SIZE
+    )
+    title.set(in_layout=False, clip_on=True)
+    return [ax.add_artist(frame), title]
 
 
 def add_edge(ax: Axes, line: np.ndarray, look: EdgeLook, *, both_ends: bool) -> list[Artist]:

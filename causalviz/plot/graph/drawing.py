@@ -11,7 +11,15 @@ from causalviz.errors import unknown_name
 from causalviz.graph import Graph, as_graph
 from causalviz.graph.draft import Edge
 from causalviz.plot.graph import artists as looks
-from causalviz.plot.graph.artists import EdgeLook, NodeLook, Zoom, add_edge, add_legend, add_node
+from causalviz.plot.graph.artists import (
+    EdgeLook,
+    NodeLook,
+    Zoom,
+    add_edge,
+    add_frame,
+    add_legend,
+    add_node,
+)
 from causalviz.plot.graph.layout import Layout, lay_out
 from causalviz.plot.sheet import sheet
 from causalviz.results.condition import Path
@@ -19,6 +27,13 @@ from causalviz.results.condition import Path
 if TYPE_CHECKING:
     from causalviz.identify import Verdict
 
+_ROLE_LOOKS = (
+    looks.MEDIATOR,
+    looks.COLLIDER,
+    replace(looks.COLLIDER, legend="effect of the outcome", fill="#ece6f7", rim=looks.OUTCOME.rim),
+    replace(looks.MEDIATOR, legend="effect of a mediator", fill="white"),
+    replace(looks.INPUT, legend="confounder", fill="#e3eefb"),
+)
 _SMALLEST, _LARGEST = (3.8, 1.2), 60.0  # inches
 
 
@@ -88,8 +103,11 @@ def draw_verdict(verdict: "Verdict", ax: Axes | None = None, *, path: Path | Non
     roles = {
         looks.FEATURE: (verdict.feature,),
         target: (verdict.target,),
-        looks.MEDIATOR: verdict.mediators,
         looks.ADJUSTED: (*(verdict.adjust_for or ()), *filter(None, [verdict.by])),
+        **{
+            look: tuple(name for name, own in verdict.roles.items() if own == look.legend)
+            for look in _ROLE_LOOKS
+        },
         looks.INPUT: verdict.inputs,
     }
     return _draw(_with_target(verdict), ax, roles, path, verdict.target if on_model else None)
@@ -129,11 +147,14 @@ def _draw(
                 raise unknown_name(name, graph.nodes, "the graph")
             node_looks.setdefault(name, look)
     edge_looks = _edge_looks(graph, path, prediction)
-    layout = lay_out(graph, [edge for edge, look in edge_looks.items() if look is looks.MISSING])
+    drawn = set(graph.drawn)
+    layout = lay_out(graph, [edge for edge in edge_looks if edge not in drawn])
 
     width, height = _inches(layout)
     with sheet(ax, width + 0.1, height) as ax:
-        artists = []
+        artists = [artist for frame in layout.frames for artist in add_frame(ax, frame)]
+        for line in layout.onward:
+            artists += add_edge(ax, line, looks.ONWARD, both_ends=False)
         for edge, line in layout.lines.items():
             artists += add_edge(ax, line, edge_looks[edge], both_ends=edge[1] == "<->")
         for name, box in layout.boxes.items():
@@ -142,7 +163,14 @@ def _draw(
         ax.add_artist(zoom)
         ax.set(xticks=[], yticks=[], aspect="auto")
         ax.set_axis_off()
-        add_legend(ax, [*node_looks.values(), *sorted(edge_looks.values(), key=lambda e: e.layer)])
+        add_legend(
+            ax,
+            [
+                *node_looks.values(),
+                *[looks.TIER] * bool(graph.tiers),
+                *sorted(edge_looks.values(), key=lambda e: e.layer),
+            ],
+        )
     zoom.fit()
     return ax
 
@@ -154,12 +182,16 @@ def _edge_looks(graph: Graph, path: Path | None, prediction: str | None) -> dict
         else looks.FEED
         if b == prediction
         else looks.ARROW
-        for a, arrow, b in graph.edges
+        for a, arrow, b in graph.drawn
     }
     for a, arrow, b in path.edges() if path else ():
         edge = (b, "->", a) if arrow == "<-" else (a, arrow, b)
         if arrow == "<->" and (b, arrow, a) in found:
             edge = (b, arrow, a)
+        if edge not in found and edge[2] in (
+            graph.spouses if arrow == "<->" else graph.possible_children
+        )(edge[0]):
+            found[edge] = looks.ARC if arrow == "<->" else looks.ARROW  # The tiers imply it.
         if found.get(edge, looks.MISSING) is looks.MISSING:
             found[edge] = looks.MISSING
         else:

@@ -15,6 +15,7 @@ from causalviz.plot.graph.layers import layered
 from causalviz.plot.graph.names import box_size, break_lines
 from causalviz.plot.graph.routing import Router
 from causalviz.plot.graph.saved import fit_saved
+from causalviz.plot.graph.tiers import in_tiers
 
 MAX_NODES, MAX_EDGES = 300, 1000
 MAX_SPANS = 12_000  # Layers spanned, summed over edges: the size of the layered layout's problem.
@@ -36,11 +37,15 @@ class Layout:
     boxes: dict[str, Box]
     lines: dict[Edge, np.ndarray]
     families: tuple[str, ...]
+    #: The box of each tier, and the arrows from each to the next.
+    frames: Sequence[Box] = ()
+    onward: Sequence[np.ndarray] = ()
 
     @property
     def corners(self) -> np.ndarray:
         """The least and the greatest x and y, with a margin."""
-        rims = [box.centre + side * box.size / 2 for box in self.boxes.values() for side in (-1, 1)]
+        boxes = [*self.boxes.values(), *self.frames]
+        rims = [box.centre + side * box.size / 2 for box in boxes for side in (-1, 1)]
         points = np.vstack([*rims, *self.lines.values()])
         return np.array([points.min(axis=0) - _MARGIN, points.max(axis=0) + _MARGIN])
 
@@ -61,37 +66,53 @@ def _lay_out(
     texts = [break_lines(graph.labels.get(node, node)) for node in graph.nodes]
     sizes = np.array([box_size(text, families) for text in texts])
     number = {node: index for index, node in enumerate(graph.nodes)}
-    directed = [(number[a], number[b]) for a, b in graph.directed]
-    bidirected = [(number[a], number[b]) for a, b in graph.bidirected]
+    directed, bidirected = (
+        [(number[a], number[b]) for a, own, b in graph.drawn if own == arrow]
+        for arrow in ("->", "<->")
+    )
+    frames: list[Box] = []
+    onward: list[np.ndarray] = []
 
     saved = np.array([graph.positions.get(node, (np.nan, np.nan)) for node in graph.nodes])
-    if fitted := fit_saved(saved, sizes, directed + bidirected):
-        centres, lanes = fitted[0], {}
+    lanes: dict[tuple[int, int], np.ndarray] = {}
+    bends: dict[Edge, np.ndarray] = {}
+    if graph.tiers:
+        tiers = [[number[node] for node in tier] for tier in graph.tiers]
+        titles = [
+            f"tier {n}" + ", parallel" * (t[0] in graph.parallel)
+            for n, t in enumerate(graph.tiers, 1)
+        ]
+        centres, places, onward = in_tiers(
+            tiers, [box_size(t, families)[0] for t in titles], sizes, directed, bidirected
+        )
+        frames = [Box(title, *place) for title, place in zip(titles, places, strict=True)]
+    elif fitted := fit_saved(saved, sizes, directed + bidirected):
+        centres = fitted[0]
         bends = {edge: fitted[1] * point for edge, point in graph.bends.items()}
     else:
         _check_depth(graph)
         placement = layered(sizes, directed, bidirected)
-        centres, lanes, bends = placement.centres, placement.lanes, {}
+        centres, lanes = placement.centres, placement.lanes
 
     def turn(edge: Edge) -> tuple[bool, float]:
         # Short edges have the least choice, so they go first, and arcs last.
         return edge[1] == "<->", np.hypot(*(centres[number[edge[0]]] - centres[number[edge[2]]]))
 
-    router, lines = Router(centres, sizes, patient=len(graph.edges) <= 80), {}
-    for edge in [*sorted(graph.edges, key=turn), *missing]:
+    router, lines = Router(centres, sizes, patient=len(graph.drawn) <= 80), {}
+    for edge in [*sorted(graph.drawn, key=turn), *missing]:
         a, b, arc = number[edge[0]], number[edge[2]], edge[1] == "<->"
         lane = None if arc else lanes.get((a, b))
         lines[edge] = router.route(a, b, arc=arc, lane=lane, bend=bends.get(edge))
     boxes = dict(zip(graph.nodes, map(Box, texts, centres, sizes), strict=True))
-    return Layout(boxes, lines, families)
+    return Layout(boxes, lines, families, frames, onward)
 
 
 def _check_size(graph: Graph) -> None:
     if not graph.nodes:
         raise CausalvizError("the graph has no nodes to draw.")
-    if len(graph.nodes) > MAX_NODES or len(graph.edges) > MAX_EDGES:
+    if len(graph.nodes) > MAX_NODES or len(graph.drawn) > MAX_EDGES:
         raise CausalvizError(
-            f"the graph has {len(graph.nodes):,} nodes and {len(graph.edges):,} edges, and the "
+            f"the graph has {len(graph.nodes):,} nodes and {len(graph.drawn):,} edges, and the "
             f"limit for drawing is {MAX_NODES} nodes and {MAX_EDGES:,} edges. {_TOO_LARGE}"
         )
 
