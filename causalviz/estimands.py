@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from causalviz.errors import list_names, unknown_name
 
@@ -19,6 +20,8 @@ class Population(StrEnum):
     ALL = "all"
     #: Each step is taken by the rows that are at its ends.
     LOCAL = "local"
+    #: The rows whose feature an instrument moves.
+    COMPLIERS = "compliers"
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,17 @@ class Method:
         Whether the inputs that the feature causes stay put, as in ALE.
     adjusts : bool
         Whether it picks its own adjustment set, rather than taking the model's inputs as they are.
+    design : str
+        In words, how it gets round a hidden cause; empty if it works by adjustment alone.
+    populations : tuple of Population
+        Those that it can speak for, in order of preference.
     """
 
     name: str
     holds_mediators: bool
     adjusts: bool
+    design: str = ""
+    populations: tuple[Population, ...] = (Population.ALL, Population.LOCAL)
 
     @property
     def plain(self) -> "Method":
@@ -52,7 +61,16 @@ PD = Method("pd", holds_mediators=False, adjusts=False)
 ALE = Method("ale", holds_mediators=True, adjusts=False)
 ADJUSTED_PD = Method("adjusted_pd", holds_mediators=False, adjusts=True)
 ADJUSTED_ALE = Method("adjusted_ale", holds_mediators=True, adjusts=True)
-METHODS = {method.name: method for method in (PD, ALE, ADJUSTED_PD, ADJUSTED_ALE)}
+FRONT_DOOR = Method("front_door", False, True, "the front-door formula", (Population.ALL,))
+INSTRUMENT = Method("instrument", False, True, "an instrument", (Population.COMPLIERS,))
+METHODS = {m.name: m for m in (PD, ALE, ADJUSTED_PD, ADJUSTED_ALE, FRONT_DOOR, INSTRUMENT)}
+
+
+class Stage(NamedTuple):
+    """Some effects of the feature, and whether the front-door formula sets it for them."""
+
+    nodes: tuple[str, ...]
+    is_set: bool
 
 
 def method_named(name: object) -> Method | None:
@@ -60,6 +78,16 @@ def method_named(name: object) -> Method | None:
     if name not in (choices := ("auto", *METHODS)):
         raise unknown_name(name, choices, "the choices for method")
     return METHODS.get(str(name))
+
+
+def population_failure(method: Method, asked: Population | None) -> str | None:
+    """Say why a method cannot speak for the population that was asked for."""
+    if asked is None or asked in method.populations:
+        return None
+    own = " or ".join(f'population="{name}"' for name in method.populations)
+    return (
+        f'{method.design or "adjustment"} gives no effect for population="{asked}", but for {own}'
+    )
 
 
 def population_named(name: object) -> Population | None:
@@ -85,6 +113,9 @@ class Estimand:
         Those of them that descend from the feature.
     mediators, not_held : tuple of str
         The nodes on causal paths that a direct effect holds fixed, and those that it does not.
+    stages : tuple of Stage
+        For the front door, the feature's effects in order, ending in the target.
+    instrument : str or None
     """
 
     feature: str
@@ -97,6 +128,14 @@ class Estimand:
     caused: tuple[str, ...] = ()
     mediators: tuple[str, ...] = ()
     not_held: tuple[str, ...] = ()
+    stages: tuple[Stage, ...] = ()
+    instrument: str | None = None
+
+    @property
+    def through(self) -> tuple[str, ...]:
+        """The further columns that the method's design needs."""
+        mediators = (name for stage in self.stages[:-1] for name in stage.nodes)
+        return (*mediators, *filter(None, [self.instrument]))
 
     @property
     def given(self) -> tuple[str, ...]:
@@ -110,7 +149,7 @@ class Estimand:
     @property
     def accumulates(self) -> bool:
         """Whether the curve is a sum of steps, and so has no level of its own."""
-        return self.method.holds_mediators or self.population is Population.LOCAL
+        return self.method.holds_mediators or self.population is not Population.ALL
 
     @property
     def paths(self) -> str:

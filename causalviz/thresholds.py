@@ -78,6 +78,9 @@ PRODUCT_SCORE, RULE_SCORE, JUMP_SCORE = 3.7, 4.5, 5
 DOUBTFUL_JUMP_SCORE = 3
 #: The numbers of knots to choose among: for the curve, and for how the scores bend it.
 CURVE_KNOTS, BEND_KNOTS = (3, 4, 6, 9, 14, 22, 34, 50), (2, 3, 5, 8)
+#: The front door's knots: for how the feature bends a stage, for where it is set, and for its own
+#: term. And the mediators' and confounders' lines whose products each stage fits.
+FRONT_DOOR_KNOTS, FRONT_DOOR_PRODUCTS = (3, 7, 9), 6
 #: Trees deep enough for three-way interactions, at a rate that stops soon where they do not help.
 BOOSTING = {
     "learning_rate": 0.2,

@@ -29,6 +29,7 @@ def explain(
     outcome: str | None = None,
     effect: str = "auto",
     method: str = "auto",
+    instrument: str | None = None,
     population: str = "auto",
     cluster: Any = None,
     grid: Any = None,
@@ -66,9 +67,11 @@ def explain(
     outcome : str, optional
         The column on which the effect is wanted. By default it is the model's prediction.
     effect : {"auto", "total", "direct"}
-    method : {"auto", "pd", "ale", "adjusted_pd", "adjusted_ale"}
-        A forced method is checked like any other.
-    population : {"auto", "all", "local"}
+    method : {"auto", "pd", "ale", "adjusted_pd", "adjusted_ale", "front_door", "instrument"}
+        A forced method is checked like any other. An instrument is used only if it is asked for.
+    instrument : str, optional
+        Which instrument to use, where the graph has several.
+    population : {"auto", "all", "local", "compliers"}
         "all" sets every row to each value. "local" adds up small steps, each on the rows that
         could take it. "auto" gives the first if the data support it.
     cluster : str, array or int, optional
@@ -114,6 +117,7 @@ def explain(
         outcome=outcome,
         effect=effect,
         method=method,
+        instrument=instrument,
         population=population,
         cluster=cluster,
         grid=grid,

@@ -35,7 +35,7 @@ def decompose(
     >>> [round(part.contrast(-1, 1).estimate / 2) for part in parts.values()]
     [3, 1, 2]
     """
-    if fixed := {"effect", "method"} & options.keys():
+    if fixed := {"effect", "method", "instrument"} & options.keys():
         raise CausalvizError(
             f"decompose picks the method for each effect; leave out {fixed.pop()}=."
         )

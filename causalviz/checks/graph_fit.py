@@ -20,6 +20,8 @@ MOST_REPORTED = 3
 def check_graph_fit(subject: Subject) -> Iterator[Condition]:
     """Test the implied independences, and then whether valid adjustment sets agree."""
     verdict, failure = subject.verdict, None
+    if not verdict.identified:
+        return
     if verdict.by is not None:  # A small group can break one without that showing in all the rows.
         group = IndependenceTester(subject.problem.sample)
         failure = _contradicted(verdict, group, verdict.critical_within_groups)

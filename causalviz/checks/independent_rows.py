@@ -32,7 +32,7 @@ NAME = "independent-rows"
 
 def check_independent_rows(subject: Subject) -> Iterator[Condition]:
     """Yield nothing for a model's own curve: given its inputs, a prediction has no residual."""
-    problem, verdict = subject.problem, subject.verdict
+    problem, verdict = subject.compared, subject.verdict
     target, rows = problem.target, problem.usable
     if target is None or not problem.enough_rows or rows.sum() < FEWEST_ROWS:
         return
@@ -46,15 +46,15 @@ def check_independent_rows(subject: Subject) -> Iterator[Condition]:
     groupings = [Grouping(sample.columns[name]) for name in absorbed]
     test = _Moulton(within(residuals[rows], groupings, np.ones(len(sample))), sample.clusters)
 
-    moved = verdict.graph.descendants([verdict.feature, *filter(None, [verdict.outcome])])
+    moved = verdict.graph.descendants(
+        [feature := problem.estimand.feature, *filter(None, [verdict.outcome])]
+    )
     columns = encode(sample.frame)
     names = [name for name in columns.names if name not in {*moved, *absorbed}]
     by_column = {name: test.by_column(columns.columns([name])) for name in names}
-    keys = _sort_keys(columns, first=moved - {verdict.feature})
+    keys = _sort_keys(columns, first=moved - {feature})
     # Rows that are sorted by the target have neighbours like themselves, and that means nothing.
-    by_run = (
-        {} if moved.intersection(keys) - {verdict.feature} else test.by_run(columns.columns(keys))
-    )
+    by_run = {} if moved.intersection(keys) - {feature} else test.by_run(columns.columns(keys))
 
     found: list[tuple[str, float, Trial]] = []
     if by_column and by_column[name := max(by_column, key=by_column.__getitem__)] > MOST_WIDENING:

@@ -32,7 +32,9 @@ def check_missing_data(subject: Subject) -> Iterator[Condition]:
     needed = [case for case in needed if np.isnan(case[0].columns[case[1]]).any()]
     # A model takes its inputs as they are, missing or not.
     regressed = estimand.given if verdict.outcome else estimand.adjust_for * estimand.method.adjusts
-    incomplete = [name for name in regressed if np.isnan(sample.columns[name]).any()]
+    incomplete = [
+        name for name in (*regressed, *estimand.through) if np.isnan(sample.columns[name]).any()
+    ]
     if not needed and not incomplete:
         return
     failure = next(filter(None, (_rows_left_out(*case) for case in needed)), None)
@@ -96,7 +98,7 @@ def _incomplete_rows(subject: Subject, incomplete: Sequence[str]) -> Condition |
     influence = np.zeros_like(own.influence)
     influence[complete] = other.influence
     supported = subject.support.supported & support.supported
-    other = replace(other, influence=influence)
+    other = replace(other, influence=influence, residuals=None)
     gap = Gap.between(other, own, problem, supported)
     if gap is None or not gap.is_clear:
         return None

@@ -45,6 +45,8 @@ class Subject:
 
     Attributes
     ----------
+    compared : Problem
+        The comparison between rows on which the interval rests: the problem, or its instrument's.
     all_rows : IndependenceTester
         On the whole sample, of which the problem may have one group.
     estimate_of, support_of : callables
@@ -53,6 +55,7 @@ class Subject:
 
     verdict: Verdict
     problem: Problem
+    compared: Problem
     support: Support
     all_rows: IndependenceTester
     weights: WeightsTester | None

@@ -6,7 +6,7 @@ from typing import Any
 
 from causalviz.cli.output import say
 from causalviz.cli.question import split_names
-from causalviz.errors import list_names
+from causalviz.errors import CausalvizError, list_names
 
 
 def add_parser(subparsers: Any) -> None:
@@ -41,6 +41,10 @@ def run(arguments: argparse.Namespace) -> int:
     from causalviz.graph import read_graph
     from causalviz.identify.question import only_marked
 
+    if arguments.a and (arguments.feature or arguments.outcome):
+        raise CausalvizError(
+            "name the nodes after the graph, or with --feature and --outcome; not both."
+        )
     graph, advice = read_graph(arguments.graph), "Name two nodes after the graph."
     a = arguments.a or arguments.feature or only_marked(graph.exposures, "exposure", advice)
     b = arguments.b or arguments.outcome or only_marked(graph.outcomes, "outcome", advice)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from causalviz.cli.output import say
 from causalviz.cli.question import add_cluster, add_reading, reading_from, split_names
 from causalviz.errors import CausalvizError, list_names
-from causalviz.estimands import Population
+from causalviz.estimands import METHODS, Population
 from causalviz.io.saving import FIGURES, require_writable, write_figure, write_file
 from causalviz.thresholds import FEWEST_SHOWN
 
@@ -88,6 +88,10 @@ def _add_question_options(group: Any) -> None:
     add("--feature", metavar="X", help="explain only this variable (default: all)")
     add("--outcome", metavar="Y", help="the target node (default: the model's prediction)")
     add("--effect", choices=["auto", "total", "direct"], default="auto", help="default: either")
+    add(
+        "--method", choices=["auto", *METHODS], default="auto", help="default: the first identified"
+    )
+    add("--instrument", metavar="Z", help="use this node as an instrument")
     add("--by", metavar="COLUMN", help="a curve of --feature for each level of this column")
     add("--weights", metavar="COLUMN", help="the column of row weights")
     add(
@@ -141,7 +145,7 @@ def _explain(arguments: argparse.Namespace) -> Explanation | Explanations:
     needed |= {arguments.cluster} if isinstance(arguments.cluster, str) else set()
     needed |= {*(input_names(model) or ()), *(arguments.inputs or ())}
     data = read_table(arguments.data, needed, reading_from(arguments))
-    names = ["inputs", "outcome", "effect", "population", "cluster"]
+    names = ["inputs", "outcome", "effect", "method", "instrument", "population", "cluster"]
     names += ["scale", "weights", "from_data", "seed"]
     options = {name: getattr(arguments, name) for name in names}
     options["derived"] = load_functions(

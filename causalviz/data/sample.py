@@ -66,6 +66,11 @@ class Sample:
     def __len__(self) -> int:
         return len(self.weights)
 
+    @property
+    def units(self) -> int:
+        """How many independent rows or clusters there are."""
+        return len(self) if self.clusters is None else len(np.unique(self.clusters))
+
     def rows(self, which: np.ndarray) -> Sample:
         """Keep some rows, in the clusters and folds that they had."""
         clusters = None if self.clusters is None else self.clusters[which]

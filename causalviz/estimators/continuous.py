@@ -52,12 +52,13 @@ class Scores:
         expected = problem.feature.expected(given, problem.trees)
         location = expected[:, 0]
         bounded = np.tanh((location - location.mean()) / (2 * location.std() or 1.0))
-        modifiers = _uncorrelated(np.column_stack([bounded, predicted]), weights)
+        modifiers = uncorrelated(np.column_stack([bounded, predicted]), weights)
         controls = np.column_stack([modifiers, expected, cubic_splines(location, 5)(location)])
-        return cls(modifiers, _uncorrelated(controls, weights))
+        return cls(modifiers, uncorrelated(controls, weights))
 
 
-def _uncorrelated(columns: Floats, weights: Floats) -> Floats:
+def uncorrelated(columns: Floats, weights: Floats) -> Floats:
+    """Give as many centred, uncorrelated columns as span these."""
     columns = columns - np.average(columns, axis=0, weights=weights)
     columns = columns / np.where((spread := columns.std(axis=0)) > 1e-9, spread, np.inf)
     variances, axes = np.linalg.eigh(columns.T @ columns / len(columns))
@@ -146,6 +147,10 @@ class Doses:
             curve = series.for_everyone(grid.points, target.values)
         left = series.fit.residuals(target.values)
         return replace(curve, residuals=np.where(series.weights > 0, left, np.nan))
+
+    def with_loadings(self, grid: Grid) -> tuple[Estimate, Floats]:
+        """Give the curve for all rows, and each row's weight in it."""
+        return self.effect(grid), self._series.fit.loadings(self._series.terms(grid.points))
 
     def _accumulated(self, series: Series, grid: Grid) -> Estimate:
         """Add up small steps, each at the mean scores there (Altonji and Matzkin 2005)."""

@@ -6,7 +6,7 @@ residuals.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +17,7 @@ from causalviz.estimators.estimate import Estimate
 from causalviz.estimators.least_squares import LeastSquares
 from causalviz.estimators.problem import Problem
 from causalviz.nuisance.learner import Learner
-from causalviz.results.grid import Steps
+from causalviz.results.grid import Grid, Steps
 from causalviz.thresholds import LEAST_PROPENSITY_RATIO
 
 
@@ -35,7 +35,23 @@ class Levels:
         means = Estimate.mean(self._expected, problem.sample.weights)
         if problem.target is None:
             return means
-        # Augmented inverse probability weighting (Robins, Rotnitzky and Zhao 1994).
+        curve, common = (
+            self._corrected(means, self._inverse_weights, np.eye(count)),
+            problem.feature.common,
+        )
+        return curve.with_values(np.where(np.isin(np.arange(count), common), curve.values, np.nan))
+
+    def with_loadings(self, grid: Grid) -> tuple[Estimate, Floats]:
+        """Give the total effect's curve for all rows, and each row's weight in it."""
+        fit, own = self._refit[0], self._beyond_refit(self._inverse_weights)
+        return self.total_effect(), fit.loadings(
+            self._terms(np.eye(len(grid)))
+        ) + own * fit.weights[:, None]
+
+    @cached_property
+    def _inverse_weights(self) -> Floats:
+        """For augmented inverse probability weighting (Robins, Rotnitzky and Zhao 1994)."""
+        problem = self.problem
         inverse, common = np.zeros(self._expected.shape), problem.feature.common
         for level in common:
             inverse[:, level] = (
@@ -45,8 +61,7 @@ class Levels:
                     problem.estimand.adjust_for, level, None, problem.trees
                 )
             )
-        curve = self._corrected(means, _shares(inverse * self._observed[:, None]), np.eye(count))
-        return curve.with_values(np.where(np.isin(np.arange(count), common), curve.values, np.nan))
+        return _shares(inverse * self._observed[:, None])
 
     def direct_effect(self) -> Estimate:
         """Estimate the curve of natural direct effects."""
@@ -159,19 +174,29 @@ class Levels:
 
     def _corrected(self, means: Estimate, pull: Floats, combinations: Floats) -> Estimate:
         """Add each row's residual times its `pull`, to estimates of some combinations of levels."""
-        target, levels = self.problem.target, self.problem.feature.common
-        if target is None:
+        if self.problem.target is None:
             return means
         fit, residuals = self._refit
-        terms = np.zeros((len(combinations), fit.design.shape[1]))
-        terms[:, : len(levels)] = combinations[:, levels]
-        refitted = fit.read(terms, residuals)
-        left = fit.residuals(residuals)
+        refitted, left = fit.read(self._terms(combinations), residuals), fit.residuals(residuals)
         # What the pull explains of the refit's terms no longer bears on the error.
         offset = fit.read(pull.T @ fit.design, residuals).influence
-        return (
+        found = (
             means + refitted + Estimate.of(left @ pull, pull * fit.errors(left)[:, None] - offset)
         )
+        own = self._beyond_refit(pull)
+        bias = found.point.bias + (fit.weights @ left**2) * (own.T * fit.weights) @ own
+        return replace(found, point=replace(found.point, bias=bias))
+
+    def _terms(self, combinations: Floats) -> Floats:
+        levels = self.problem.feature.common
+        terms = np.zeros((len(combinations), self._refit[0].design.shape[1]))
+        terms[:, : len(levels)] = combinations[:, levels]
+        return terms
+
+    def _beyond_refit(self, pull: Floats) -> Floats:
+        """Give the part of each row's weight, over its share, that the refit does not provide."""
+        fit = self._refit[0]
+        return fit.residuals(pull / fit.weights.clip(1e-300)[:, None])
 
 
 def _shares(weights: Floats) -> Floats:

@@ -68,7 +68,8 @@ class Estimate:
     def __add__(self, other: Estimate) -> Estimate:
         """Add estimates from the same rows. Their errors are summed row by row, and so exactly."""
         a, b = self.point, other.point
-        point = Band(a.centre + b.centre, a.covariance + b.covariance)
+        bias = a.bias if b.bias is None else b.bias if a.bias is None else None
+        point = Band(a.centre + b.centre, a.covariance + b.covariance, bias=bias)
         left = [part.residuals for part in (self, other) if part.residuals is not None]
         influence, shift = self.influence + other.influence, self.shift + other.shift
         return Estimate(point, influence, shift, np.sum(left, axis=0) if left else None)

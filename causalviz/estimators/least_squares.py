@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -97,9 +98,15 @@ class LeastSquares:
         """Estimate combinations of the coefficients, one for each row of `terms`."""
         coefficients, residuals = self.coefficients(target), self.residuals(target)
         errors = self.errors(residuals)
-        influence = self.design @ (self.inverse @ terms.T) * (self.weights * errors)[:, None]
+        influence = self.loadings(terms) * errors[:, None]
         if self._groupings:  # A level, unlike a contrast, depends on which groups were sampled.
             effects = self._fitted_rows(target) - self._raw @ coefficients - residuals
             level = terms @ self.coefficients(np.ones(len(target)))
             influence += np.outer(self.weights * effects, level)
-        return Estimate.of(terms @ coefficients, influence)
+        estimate = Estimate.of(terms @ coefficients, influence)
+        bias = (self.weights @ residuals**2) * terms @ self.inverse @ terms.T
+        return replace(estimate, point=replace(estimate.point, bias=bias))
+
+    def loadings(self, terms: Floats) -> Floats:
+        """Give each row's weight in what `read` estimates."""
+        return self.design @ (self.inverse @ terms.T) * self.weights[:, None]

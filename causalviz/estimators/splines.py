@@ -12,7 +12,7 @@ from causalviz.data.encoding import Floats
 Basis = Callable[[Floats], Floats]
 
 
-def _knots(values: Floats, count: int) -> Floats:
+def knots_of(values: Floats, count: int) -> Floats:
     """Place up to `count` knots. They follow the rows, but a common value cannot hoard them."""
     tail = min(0.05, 0.25 / count)
     low, high = np.quantile(values, [tail, 1 - tail], method="inverted_cdf")
@@ -27,7 +27,7 @@ def _knots(values: Floats, count: int) -> Floats:
 
 def cubic_splines(values: Floats, count: int, ends: str = "natural") -> Basis:
     """Build up to `count` splines, which sum to one and are flat past the `ends`."""
-    if len(knots := _knots(values, count)) < 2:
+    if len(knots := knots_of(values, count)) < 2:
         return lambda x: np.ones((len(x), 1))
     low, span = knots[0], np.ptp(knots)
     splines = CubicSpline((knots - low) / span, np.eye(len(knots)), bc_type=ends)
@@ -38,7 +38,7 @@ def dose_basis(values: Floats, count: int, jumps: Sequence[float] = ()) -> Basis
     """Add to the splines a slope for each tail, so that outliers bend nothing else, and jumps."""
     # Natural ends would straighten a parabola, and so bias its steps.
     splines = cubic_splines(values, count, "not-a-knot")
-    low, high = _knots(values, count)[[0, -1]]
+    low, high = knots_of(values, count)[[0, -1]]
     distinct, rows = np.unique(values, return_counts=True)
     # A value that many rows share is often a state of its own, as with zero cigarettes.
     atoms, scale = distinct[rows > len(values) / 4], np.ptp(values)

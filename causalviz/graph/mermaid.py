@@ -23,11 +23,13 @@ _NODE = re.compile(
     r"""((?::::[\w-]++)*+)\s*"""
 )
 _LINK = re.compile(
-    r"""(?:\w+@)?(<|[ox](?=[-=]))?(?:(?:--|==|-\.)\s+[^\n]+?\s+)?(-{2,}+|={2,}+|-?\.++-|~{3,})(>|[ox](?=\s))?"""
+    r"""(?:\w+@)?(<|[ox](?=[-=]))?(?:(?:--|==|-\.)(?![-=.>]|[ox]\s)[^\n]+?)?(-{2,}+|={2,}+|-?\.++-|~{3,})(>|[ox](?=\s))?"""
     r"""(?:\s*\|[^|]*+\|)?"""
 )
 _STATEMENT = re.compile(r'(?:"[^"]*+"|\[[^\]]*+\]|\([^)]*+\)|\|[^|]*+\||%(?!%)|[^;%])++|%%.*')
-_TIER = re.compile(r"(?i)tier_?(\d+)")
+_TIER = re.compile(r"(?i)\btier[\s_-]*(\d+)")
+# A node may have a keyword for its name.
+_LINKED = re.compile(r"\w+\s*(?:<?[-=]{2}|<?-\.|&|:::|[\[(])")
 _DECORATION = re.compile(
     r"(?:style|classDef|linkStyle|click|direction|accTitle|accDescr)\b[ :]|```|%%"
 )
@@ -42,19 +44,22 @@ class _Chart:
     labels: dict[str, str | None] = field(default_factory=dict)
     classes: list[tuple[str, str, int]] = field(default_factory=list)
     edges: list[tuple[str, str, str, int]] = field(default_factory=list)
-    subgraphs: set[str] = field(default_factory=set)
+    #: Each subgraph's id, with its title as a class.
+    subgraphs: dict[str, str] = field(default_factory=dict)
     inside: list[str] = field(default_factory=list)
 
     def read(self, statement: str, line: int) -> None:
-        if found := re.fullmatch(r"class\s+(.+?)\s+([\w,-]+)", statement):
+        keyword = not _LINKED.match(statement)
+        if keyword and (found := re.fullmatch(r"class\s+(.+?)\s+([\w,-]+)", statement)):
             pairs = product(map(str.strip, found[1].split(",")), found[2].split(","))
             self.classes += [(node, name, line) for node, name in pairs]
-        elif found := re.match(r"subgraph\b\s*(\w*)", statement):
-            self.subgraphs.add(found[1])
-            self.inside.append(found[1])
+        elif found := re.match(r'subgraph\b\s*"?([\w-]*)', statement):
+            tier, mark = _TIER.search(statement), found[1].casefold()
+            self.subgraphs[found[1]] = f"tier{tier[1]}" if tier else mark * (mark == "latent")
+            self.inside.append(self.subgraphs[found[1]])
         elif statement == "end":
             del self.inside[-1:]
-        elif not _DECORATION.match(statement):
+        elif not (keyword and _DECORATION.match(statement)):
             left, at = self._nodes(statement, 0, line)
             while at < len(statement):
                 if not (link := _LINK.match(statement, at)):
@@ -76,7 +81,7 @@ class _Chart:
             text = label[1] if label else found[2]
             self.labels[found[1]] = _unescape(text) if text else self.labels.get(found[1])
             self.classes += [(found[1], name, line) for name in found[4].split(":::")[1:]]
-            self.classes += [(found[1], box, line) for box in self.inside if _TIER.fullmatch(box)]
+            self.classes += [(found[1], box, line) for box in self.inside if box]
             nodes.append(found[1])
             if not statement.startswith("&", at := found.end()):
                 return nodes, at
@@ -93,7 +98,7 @@ def read_mermaid(text: str) -> Draft:
         for statement in filter(None, map(str.strip, _STATEMENT.findall(content))):
             chart.read(statement, line)
     # A link from one tier to a later one only shows what tiers mean.
-    ranks = {box: int(found[1]) for box in chart.subgraphs if (found := _TIER.fullmatch(box))}
+    ranks = {box: int(own[4:]) for box, own in chart.subgraphs.items() if _TIER.match(own)}
     chart.edges = [
         (a, arrow, b, line)
         for a, arrow, b, line in chart.edges
@@ -101,7 +106,7 @@ def read_mermaid(text: str) -> Draft:
     ]
     for box in ranks.keys() - {end for a, _, b, _ in chart.edges for end in (a, b)}:
         chart.labels.pop(box, None)
-    if boxes := chart.subgraphs & chart.labels.keys():
+    if boxes := chart.subgraphs.keys() & chart.labels.keys():
         raise error_at(None, f"{min(boxes)} is a subgraph, not a variable. Link its nodes instead.")
     labelled = {node: label for node, label in chart.labels.items() if label}
     by_label = all(re.fullmatch(r"[A-Za-z]|(?:[A-Za-z]|id|node)?\d+", node) for node in labelled)

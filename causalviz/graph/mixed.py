@@ -240,12 +240,19 @@ class Graph:
 
     def randomised(self, node: str) -> Self:
         """Return the graph of an experiment on `node`, which then has no cause and no tier."""
+        flat = self.without_tier(node)
+        return flat.without_edges(e for e in flat.drawn if e[2] == node or e[:2] == (node, "<->"))
+
+    def without_tier(self, node: str) -> Self:
+        """Take a node out of its tier, and draw its edges. It comes before any unordered mates."""
         draft = self._draft.copy()
-        draft.tiers.pop(node, None)
+        if draft.tiers.pop(node, None) is None:
+            return self
         draft.marks["parallel"].discard(node)
-        _add_edges(draft, [(node, child) for child in self.possible_children(node)], ())
-        draft.directed = {pair: at for pair, at in draft.directed.items() if pair[1] != node}
-        draft.bidirected = {pair: at for pair, at in draft.bidirected.items() if node not in pair}
+        directed = [(node, n) for n in self.possible_children(node)] + [
+            (n, node) for n in self.parents(node)
+        ]
+        _add_edges(draft, directed, [(node, other) for other in self.spouses(node)])
         return self._from_draft(draft)
 
     def with_edges(

@@ -11,11 +11,11 @@ from causalviz.graph.draft import Draft, error_at, refuse_both_ways
 
 _TAILS = {"from", "source", "cause", "parent", "tail", "src", "start", "v", "node1"}
 _HEADS = {"to", "target", "effect", "child", "head", "dst", "end", "w", "node2"}
-_KINDS = {"e", "type", "edge", "edge_type", "arrow", "direction", "interaction", "kind"}
+_KINDS = {"e", "type", "edge", "edge_type", "arrow", "dir", "direction", "interaction", "kind"}
 _ARROWS = {
-    **dict.fromkeys(("", "->", "-->", "directed"), "->"),
-    **dict.fromkeys(("<-", "<--"), "<-"),
-    **dict.fromkeys(("<->", "bidirected"), "<->"),
+    **dict.fromkeys(("", "->", "-->", "directed", "forward"), "->"),
+    **dict.fromkeys(("<-", "<--", "back"), "<-"),
+    **dict.fromkeys(("<->", "<-->", "bidirected", "both"), "<->"),
 }
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?i:true|false)|")
 #: The cells of a line, and its number.
@@ -112,7 +112,7 @@ def _edges(
         arrows = (
             cell
             for cell in cells
-            if re.fullmatch(r"[-<o@]-+[->o@]?|-+[>@]|bidirected|undirected", cell)
+            if re.fullmatch(r"[-<o@]-+[->o@]?|-+[>@]|[-<>~=]{2,}|bidirected|undirected|both", cell)
         )
         written = next(arrows, "") if kind is None else cells[kind].casefold()
         draft.add_edge(cells[tail], _ARROWS.get(written, written), cells[head], line)

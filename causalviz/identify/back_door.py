@@ -45,9 +45,11 @@ def non_causal_paths(question: Question, adjust_for: Iterable[str] = ()) -> Sepa
     return Separation(network, (question.feature,), (question.target,), given)
 
 
-def cut_from_feature(question: Question, heads: Container[Node]) -> Network:
+def cut_from_feature(
+    question: Question, heads: Container[Node], view: Network | None = None
+) -> Network:
     """Return the graph without the edges from the feature to `heads`."""
-    network, feature = question.network, question.feature
+    network, feature = view or question.network, question.feature
     kept = [child for child in network.children(feature) if child not in heads]
 
     def parents(node: Node) -> Sequence[Node]:

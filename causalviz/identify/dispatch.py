@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from operator import attrgetter
+from typing import Any
 
 from causalviz.errors import list_names
-from causalviz.estimands import ADJUSTED_ALE, ADJUSTED_PD, ALE, PD, Method
+from causalviz.estimands import ADJUSTED_ALE, ADJUSTED_PD, ALE, FRONT_DOOR, INSTRUMENT, PD, Method
 from causalviz.identify.back_door import back_door, efficient_set
+from causalviz.identify.front_door import front_door, front_door_details, front_door_set
+from causalviz.identify.instrument import instrument, instrument_details, instrument_set
 from causalviz.identify.mediation import mediation_conditions, mediation_set, unheld_mediator
 from causalviz.identify.order import order_failure
 from causalviz.identify.question import Question
@@ -22,6 +25,8 @@ class Rule:
     adjustment_set: Callable[[Question], tuple[str, ...]]
     conditions: Callable[[Question, tuple[str, ...]], list[Condition]]
     uses_the_inputs: bool = True
+    #: The further parts of the estimand.
+    details: Callable[[Question], dict[str, Any]] = lambda _: {}
 
 
 RULES = {
@@ -29,10 +34,12 @@ RULES = {
     ALE: Rule(lambda question: (), lambda question, _: mediation_conditions(question, None)),
     ADJUSTED_PD: Rule(efficient_set, back_door, uses_the_inputs=False),
     ADJUSTED_ALE: Rule(mediation_set, mediation_conditions),
+    FRONT_DOOR: Rule(front_door_set, front_door, False, front_door_details),
+    INSTRUMENT: Rule(instrument_set, instrument, False, instrument_details),
 }
 ORDER = {
-    "auto": (PD, ALE, ADJUSTED_PD, ADJUSTED_ALE),
-    "total": (PD, ADJUSTED_PD),
+    "auto": (PD, ALE, ADJUSTED_PD, ADJUSTED_ALE, FRONT_DOOR),
+    "total": (PD, ADJUSTED_PD, FRONT_DOOR),
     "direct": (PD, ALE, ADJUSTED_ALE),
 }
 

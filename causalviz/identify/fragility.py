@@ -6,9 +6,11 @@ is searched once from both of its ends, after which any edge is judged in consta
 
 from collections.abc import Callable, Iterator
 
-from causalviz.estimands import ADJUSTED_PD, Method
+from causalviz.estimands import ADJUSTED_PD, INSTRUMENT, Method
 from causalviz.graph.walks import ancestor_masks
 from causalviz.identify.back_door import cut_from_feature, non_causal_paths
+from causalviz.identify.front_door import Plan, front_door_survives, plan_of
+from causalviz.identify.instrument import chosen, exclusion
 from causalviz.identify.mediation import Twin
 from causalviz.identify.question import Question
 from causalviz.identify.selection import model_suits_groups
@@ -55,6 +57,9 @@ class Fragility:
 
 def _rules(question: Question, method: Method, adjust_for: tuple[str, ...]) -> Iterator[Rule]:
     network = question.network
+    if method.design:
+        yield _design_rule(question, method, adjust_for)
+        return
     if method.holds_mediators and question.is_blind:
         return
     if method.holds_mediators:
@@ -72,6 +77,24 @@ def _rules(question: Question, method: Method, adjust_for: tuple[str, ...]) -> I
         elif method.holds_mediators:
             # This curve is called the total effect only while no input is on a causal path.
             yield _joins(network.descendants(question.mediators), above_target)
+
+
+def _design_rule(question: Question, method: Method, adjust_for: tuple[str, ...]) -> Rule:
+    """Check the front door or the instrument afresh, for each edge that could bear on it."""
+    plan, found = plan_of(question), chosen(question) if method == INSTRUMENT else None
+    fixed = {*adjust_for, *question.conditioned, *(found[:1] if found else ())}
+    above = question.network.ancestors([question.feature, question.target, *fixed])
+
+    def breaks(tail: str, arrow: Arrow, head: str) -> bool:
+        if head not in above or (arrow == "<->" and tail not in above):
+            return False
+        network = question.network.with_edge(tail, arrow, head)
+        if found is None:
+            return not isinstance(plan, Plan) or not front_door_survives(question, plan, network)
+        moved = not fixed.isdisjoint(network.descendants([question.feature, question.target]))
+        return moved or exclusion(question, network, *found).open_path() is not None
+
+    return breaks
 
 
 def _joins(tails: set[Node], heads: set[Node]) -> Rule:

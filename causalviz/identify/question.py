@@ -6,7 +6,7 @@ from functools import cached_property
 
 from causalviz.dummies import dummy_of
 from causalviz.errors import CausalvizError, list_names, unknown_name
-from causalviz.estimands import ADJUSTED_PD, Method, method_named
+from causalviz.estimands import INSTRUMENT, Method, method_named
 from causalviz.graph import Graph
 from causalviz.graph.derived import as_variables, on_variables, variables_behind, with_derived
 from causalviz.identify.separation import Network, Node
@@ -33,6 +33,7 @@ class Question:
     opaque: tuple[str, ...] = ()
     #: Whether the inputs were named, and not left to the default.
     named: bool = False
+    instrument: str | None = None
 
     def __getstate__(self) -> dict[str, object]:
         """Pickle the question without what has been worked out from it."""
@@ -167,12 +168,22 @@ def ask(
     method: str,
     by: str | None,
     opaque: tuple[str, ...] = (),
+    instrument: str | None = None,
 ) -> Question:
     """Build the question from a user's arguments, or say what is wrong with them."""
-    forced = method_named(method)
+    forced = method_named(INSTRUMENT.name if instrument and method == "auto" else method)
+    if instrument is not None and forced != INSTRUMENT:
+        raise CausalvizError(f'instrument= goes with method="instrument", not {method!r}.')
+    if forced == INSTRUMENT and outcome is None:
+        raise CausalvizError("An instrument estimates the effect on an outcome: name one.")
     _check_choices(effect, forced)
     latent = set(graph.latent)
-    for role, name in [("feature", feature), ("outcome", outcome), ("grouping variable", by)]:
+    for role, name in [
+        ("feature", feature),
+        ("outcome", outcome),
+        ("grouping variable", by),
+        ("instrument", instrument),
+    ]:
         if name is not None or role == "feature":
             _check_measured(graph, latent, role, name)
     if feature == outcome:
@@ -184,7 +195,7 @@ def ask(
     graph = with_derived(graph, _dummies(graph, named))
     for name in named:
         _check_measured(graph, latent.difference(opaque), "input", name)
-    behind = variables_behind(graph, {feature, outcome, by})
+    behind = variables_behind(graph, {feature, outcome, by, instrument})
     graph, variables = on_variables(graph, behind), as_variables(map(str, named), behind)
     if inputs is None:
         # Even when its prediction is the target, a model does not take the outcome as an input.
@@ -208,6 +219,7 @@ def ask(
         indirect,
         opaque,
         inputs is not None,
+        instrument,
     )
 
 
@@ -240,9 +252,9 @@ def _check_choices(effect: str, method: Method | None) -> None:
             f"method={method.name!r} estimates a direct effect, but effect='total' was asked for. "
             "Use method='auto', 'pd' or 'adjusted_pd'."
         )
-    if effect == "direct" and method == ADJUSTED_PD:
+    if effect == "direct" and method and method.adjusts and not method.holds_mediators:
         raise CausalvizError(
-            "method='adjusted_pd' estimates a total effect, but effect='direct' was asked for. "
+            f"method={method.name!r} estimates a total effect, but effect='direct' was asked for. "
             "Use method='auto', 'ale' or 'adjusted_ale'."
         )
 

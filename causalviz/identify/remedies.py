@@ -9,9 +9,10 @@ from dataclasses import replace
 from itertools import chain
 
 from causalviz.errors import list_names
-from causalviz.estimands import ADJUSTED_PD, ALE, PD
+from causalviz.estimands import ADJUSTED_PD, ALE, INSTRUMENT, PD
 from causalviz.identify.back_door import non_causal_paths
 from causalviz.identify.dispatch import decide
+from causalviz.identify.instrument import chosen
 from causalviz.identify.mediation import Twin
 from causalviz.identify.question import Question
 from causalviz.identify.selection import model_suits_groups, unselected
@@ -30,6 +31,12 @@ def find_remedies(asked: Question) -> tuple[Remedy, ...]:
     """Offer the first change of each kind that works, the cheapest kinds first."""
     question = asked if asked.within else replace(asked, by=None)
     found = [question] if _works(question) else _first_of_each(_changes(question))
+    if (
+        question.outcome
+        and not question.wants_direct
+        and not _works(replace(question, method=None))
+    ):
+        found += filter(_works, [replace(question, method=INSTRUMENT, instrument=None)])
     if question.graph.selected:
         question = unselected(question)
         found += (
@@ -76,7 +83,7 @@ def _with_an_order(question: Question) -> Iterator[Question]:
 
 def _with_any_method(question: Question) -> Iterator[Question]:
     if question.method is not None:
-        yield replace(question, method=None, effect=_effect(question))
+        yield replace(question, method=None, effect=_effect(question), instrument=None)
 
 
 def _with_other_effect(question: Question) -> Iterator[Question]:
@@ -109,8 +116,8 @@ def _with_more_mediators(question: Question, paths: list[Path]) -> Iterator[Ques
         return
     on_paths = {node for path in paths for node in path}
     choices: list[Container[str]] = [on_paths, question.measured, set(question.not_held)]
-    for chosen in choices:
-        if names := [name for name in question.not_held if name in chosen]:
+    for choice in choices:
+        if names := [name for name in question.not_held if name in choice]:
             yield _with_inputs(_with_measured(question, names), names)
 
 
@@ -208,6 +215,11 @@ def _steps(asked: Question, changed: Question) -> Iterator[str]:
     if _effect(changed) != _effect(asked):
         unforced = ', method="auto"' * (asked.method is not None)
         yield f'ask for the {changed.effect} effect instead (effect="{changed.effect}"{unforced})'
+    elif changed.method == INSTRUMENT and changed.graph is asked.graph and (own := chosen(changed)):
+        yield (
+            f"use {own[0]} as an instrument, for the compliers or one shared slope "
+            '(method="instrument")'
+        )
     elif changed.method != asked.method and (method := decide(changed).method):
         yield f'use method="{method.name}"'
 

@@ -9,6 +9,9 @@ from causalviz.identify.question import Question
 def rival_sets(question: Question, method: Method, used: tuple[str, ...]) -> list[tuple[str, ...]]:
     """List the smallest valid set within `used` and a largest one around it, if they differ."""
 
+    if method.design:
+        return []
+
     def is_valid(names: tuple[str, ...]) -> bool:
         return not attempt(question, method.adjusted, names).failures
 

@@ -49,6 +49,18 @@ class Network:
 
         return Network(less(self.parents), less(self.children), less(self.spouses))
 
+    def with_edge(self, tail: Node, arrow: Arrow, head: Node) -> "Network":
+        """Return a view with one more edge."""
+
+        def more(near: Neighbours, added: dict[Node, Node]) -> Neighbours:
+            return lambda node: [*near(node), added[node]] if node in added else near(node)
+
+        if arrow == "<->":
+            return replace(self, spouses=more(self.spouses, {tail: head, head: tail}))
+        return Network(
+            more(self.parents, {head: tail}), more(self.children, {tail: head}), self.spouses
+        )
+
     def ancestors(self, nodes: Iterable[Node]) -> set[Node]:
         """Return the nodes and all that cause them."""
         return set(search(nodes, self.parents))

@@ -1,7 +1,7 @@
 """The analyzer's entry point, and its answer."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, NoReturn, Self
@@ -10,10 +10,13 @@ from causalviz.errors import list_names
 from causalviz.estimands import ADJUSTED_PD, PD, Method
 from causalviz.graph import Graph, as_graph
 from causalviz.identify.back_door import back_door
-from causalviz.identify.dispatch import attempt, decide
+from causalviz.identify.dispatch import Decision, attempt, decide
 from causalviz.identify.fragility import Fragility
+from causalviz.identify.hidden_cause import without_hidden_cause
 from causalviz.identify.independences import independences
+from causalviz.identify.instrument import Instrument, instruments
 from causalviz.identify.order import assumed_of_tiers
+from causalviz.identify.projection import is_identifiable
 from causalviz.identify.question import Question, ask, marked_inputs, only_marked
 from causalviz.identify.remedies import Remedy, find_remedies
 from causalviz.identify.roles import roles_of
@@ -58,6 +61,7 @@ def analyze(
     effect: str = "auto",
     method: str = "auto",
     by: str | None = None,
+    instrument: str | None = None,
 ) -> "Verdict":
     """Decide from the graph alone which curve, if any, shows the effect of a feature.
 
@@ -74,10 +78,12 @@ def analyze(
         marked as the outcome, if there is one.
     effect : {"auto", "total", "direct"}
         "auto" takes whichever is identified, preferring a plain curve to an adjusted one.
-    method : {"auto", "pd", "ale", "adjusted_pd", "adjusted_ale"}
-        Check this method only.
+    method : {"auto", "pd", "ale", "adjusted_pd", "adjusted_ale", "front_door", "instrument"}
+        Check this method only. An instrument is used only if it is asked for.
     by : str, optional
         A node within whose levels the question is asked.
+    instrument : str, optional
+        Which instrument to use, where there are several.
 
     Returns
     -------
@@ -92,6 +98,7 @@ def analyze(
     >>> graph = cv.Graph("smoking <- stress -> weight; smoking -> weight; stress [latent]")
     >>> print(cv.analyze(graph, "smoking", outcome="weight"))
     Not identified: total effect of smoking on weight
+      note     no formula can give this effect
       fails    back-door  smoking <- stress -> weight is open; stress is unmeasured
       assumed  the graph is right; consistency; no interference between rows
       To fix: measure stress and adjust for it.
@@ -104,7 +111,7 @@ def analyze(
         marked = tuple(name for name in graph.outcomes if name != feature)
         outcome = only_marked(marked, "outcome", advice) if marked else None
     inputs = marked_inputs(graph, feature, outcome) if inputs is None else inputs
-    return Verdict.on(ask(graph, feature, inputs, outcome, effect, method, by))
+    return Verdict.on(ask(graph, feature, inputs, outcome, effect, method, by, (), instrument))
 
 
 @dataclass(frozen=True)
@@ -113,7 +120,7 @@ class Verdict:
 
     Attributes
     ----------
-    method : {"pd", "ale", "adjusted_pd", "adjusted_ale"} or None
+    method : str or None
         The method chosen or forced. None if none was forced and nothing is identified.
     adjust_for : tuple of str or None
         The whole set adjusted for. None, never the empty set, if nothing is identified.
@@ -142,7 +149,7 @@ class Verdict:
         """Put a question to its graph."""
         decision = decide(question)
         assumed = [*ASSUMED, *assumed_of_tiers(question), *_assumed_of_inputs(question)]
-        if selected := question.graph.selected:
+        if selected := [n for n in question.graph.selected if question.graph.children(n)]:
             assumed.append(
                 Condition.assumed("selected", f"all rows are alike in {list_names(selected)}")
             )
@@ -211,7 +218,19 @@ class Verdict:
 
     @property
     def notes(self) -> list[str]:
-        """Point out each name that differs only in case from one on which the verdict rests."""
+        """Say whether a refused effect has any formula, and point out names alike but for case."""
+        return [*self._outlook(), *self._twins()]
+
+    def _outlook(self) -> list[str]:
+        if self.identified or self.question.wants_direct or self.question.unordered or self.by:
+            return []
+        if self.identifiable is None or not self._by_any_method.failures:
+            return []
+        if self.identifiable:
+            return ["of formulas for this effect one exists, which causalviz does not estimate"]
+        return ["no formula can give this effect"]
+
+    def _twins(self) -> list[str]:
         spellings: dict[str, list[str]] = {}
         for name in self.graph.nodes:
             spellings.setdefault(name.casefold(), []).append(name)
@@ -255,12 +274,39 @@ class Verdict:
         """Give a total effect on an outcome the efficient set, whichever inputs the model takes."""
         if not self.identified or self.outcome is None or self.effect != "total":
             return self
+        if self.formula is None or self.formula.design:
+            return self
         best = attempt(self.question, ADJUSTED_PD)
         if best.failures or best.adjust_for == self.adjust_for:
             return self
         others = [c for c in self.conditions if c.name == "selection" or c.status == "assumed"]
         method = PD if self.formula == PD else ADJUSTED_PD
         return type(self)(self.question, method, best.adjust_for, (*best.conditions, *others))
+
+    @cached_property
+    def identifiable(self) -> bool | None:
+        """Whether any formula gives the total effect. None if selection leaves that open."""
+        if not self.graph.selected:
+            return is_identifiable(self.question)
+        return None if self._by_any_method.failures else True
+
+    @property
+    def _by_any_method(self) -> Decision:
+        return decide(replace(self.question, effect="total", method=None))
+
+    @cached_property
+    def instruments(self) -> tuple[Instrument, ...]:
+        """Each instrument for the effect on the outcome, with what it needs adjusted for."""
+        return tuple(instruments(self.question))
+
+    @cached_property
+    def supposed(self) -> Self | None:
+        """The verdict with no hidden cause of feature and outcome, if that is all that stops it."""
+        if self.identified or (question := without_hidden_cause(self.question)) is None:
+            return None
+        verdict = self.on(question)
+        usable = verdict.identified and verdict.formula and not verdict.formula.design
+        return verdict.for_the_data() if usable else None
 
     @cached_property
     def remedies(self) -> tuple[Remedy, ...]:

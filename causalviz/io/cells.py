@@ -49,7 +49,7 @@ def read_cells(
     marks = {name: _possible_marks(column.dropna(), decimal) for name, column in numerals.items()}
     used = [name for name in cells if needed is None or name in needed]
     proven = {marks[name][0] for name in used if len(marks[name]) == 1}
-    _refuse_summary_word(cells)
+    _refuse_summary_word(cells, used)
     columns = {}
     for name, text in cells.items():
         try:
@@ -127,6 +127,8 @@ def _from_words(text: pd.Series, values: pd.Series) -> pd.Series:
         return values.map(dates.set_axis(distinct)).reindex(text.index)
     numeric = _is_number(distinct)
     if numeric.any() and len(distinct) <= 2 * _FEW and distinct.str.fullmatch(_BAND).all():
+        if text.str.casefold().eq("none").any():  # Among bands it is a level too.
+            return text
         places = distinct.str.extract("([0-9]+)")[0].astype(float) + 0.5 * ~numeric
         order = (places - distinct.str.match("[<≤]")).argsort()
         return values.reindex(text.index).astype(pd.CategoricalDtype(distinct.iloc[order], True))
@@ -185,9 +187,9 @@ def _refuse_near_misses(values: pd.Series, distinct: pd.Series) -> None:
         raise _bad_cell(twins, f"and {first!r} before it. Spell each level one way")
 
 
-def _refuse_summary_word(cells: pd.DataFrame) -> None:
-    words = ("total", "totals", "grand total", "sum", "average")
-    for _, column in cells.items() if len(cells) > 1 else ():
+def _refuse_summary_word(cells: pd.DataFrame, used: Collection[str]) -> None:
+    for name, column in cells.items() if len(cells) > 1 else ():
+        words = ["total", "totals", "grand total", *["sum", "average"] * (name in used)]
         for end in (column.tail(1), column.head(1)):
             cell = end.fillna("").iloc[0]
             if cell.casefold().rstrip(":") in words and (column == cell).sum() == 1:

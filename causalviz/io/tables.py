@@ -50,7 +50,7 @@ def read_table(
     except Exception as error:  # Each library has its own errors for a broken file.
         if isinstance(error, OSError) and error.filename:
             raise
-        cause = str(error).partition("\n")[0][:400] or type(error).__name__
+        cause = str(error).strip().partition("\n")[0][:400] or type(error).__name__
         raise CausalvizError(f"{path}: {cause}") from None
     if frame.empty:
         raise CausalvizError(f"{path}: the file holds no rows of data.")
@@ -77,7 +77,7 @@ def _read(path: Path, needed: Needed, reading: Reading) -> pd.DataFrame:
         return _typed(pd.read_feather(file), needed)
     # These formats keep numbers in single precision and levels as labels, which text evens out.
     if content.startswith(b"<stata_dta>") or suffix == ".dta":
-        return _from_text(pd.read_stata(file).to_csv(index=False), needed, Reading(sep=","))
+        return _from_text(_stata(content, needed).to_csv(index=False), needed, Reading(sep=","))
     if content.startswith(b"$FL"):
         if find_spec("pyreadstat") is None:
             raise CausalvizError("reading SPSS files needs pyreadstat: pip install pyreadstat")
@@ -91,6 +91,20 @@ def _read(path: Path, needed: Needed, reading: Reading) -> pd.DataFrame:
         return _from_text(content.decode(reading.encoding), needed, reading)
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
     return _from_text(text or "", needed, reading)
+
+
+def _stata(content: bytes, needed: Needed) -> pd.DataFrame:
+    """Take a column's labels if every value has one, and otherwise its codes."""
+    frame = pd.read_stata(io.BytesIO(content), convert_categoricals=False)
+    try:
+        labelled = pd.read_stata(io.BytesIO(content))
+    except ValueError:  # Two codes share a label, which matters only in a needed column.
+        folded = {name.casefold() for name in needed or frame}
+        labelled = pd.read_stata(
+            io.BytesIO(content), columns=[n for n in frame if n.casefold() in folded]
+        )
+    whole = [n for n in labelled if all(isinstance(v, str) for v in labelled[n].dropna().unique())]
+    return frame.assign(**{name: labelled[name] for name in whole})
 
 
 def _sheet(file: io.BytesIO, needed: Needed, name: str | None) -> str:

@@ -36,7 +36,12 @@ class Answer:
     @cached_property
     def curve(self) -> EffectCurve:
         problem, grid = self.problem, self.problem.grid
-        if grid.discrete and problem.estimand.accumulates and problem.enough_rows:
+        if (
+            grid.discrete
+            and problem.estimand.accumulates
+            and problem.enough_rows
+            and not problem.estimand.instrument
+        ):
             grid = replace(grid, reference=problem.steps[0][0])
         supported = self.supported & np.isfinite(self.estimate.values)
         band = self.estimate.band(problem.sample.clusters)

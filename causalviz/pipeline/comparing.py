@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from causalviz.checks.equivalence import Gap
-from causalviz.estimands import PD
+from causalviz.estimands import PD, Population
 from causalviz.estimators.problem import Problem
 from causalviz.identify import Verdict
+from causalviz.identify.dispatch import RULES
 from causalviz.pipeline.answers import Answer
 from causalviz.pipeline.methods import estimate_of, with_target
 from causalviz.results.comparison import Comparison, three_sided_test
@@ -25,13 +26,22 @@ def model_answer(verdict: Verdict, data: Answer) -> Answer:
         data.problem, target=None, weighted_as=data.problem.population_columns
     )
     if not problem.estimand.method.holds_mediators:
-        problem = problem.asking(method=PD)
-        question = replace(verdict.question, outcome=None, effect="total", method=None)
+        population = Population.LOCAL if problem.is_local else Population.ALL
+        problem = problem.asking(method=PD, population=population, stages=(), instrument=None)
+        question = replace(
+            verdict.question, outcome=None, effect="total", method=None, instrument=None
+        )
         if verdict.identified and question.downstream & set(question.inputs) - {verdict.feature}:
             # Those inputs have to move with the feature.
-            own = Verdict.on(question).adjust_for
-            adjust_for = problem.estimand.adjust_for if own is None else own
-            problem = with_target(problem.asking(method=PD.adjusted, adjust_for=adjust_for))
+            own = Verdict.on(question)
+            adjust_for = problem.estimand.adjust_for if own.adjust_for is None else own.adjust_for
+            method = (
+                own.formula
+                if own.formula and own.formula.design and not problem.is_local
+                else PD.adjusted
+            )
+            details = RULES[method].details(question)
+            problem = with_target(problem.asking(method=method, adjust_for=adjust_for, **details))
     estimate = estimate_of(problem)
     assert estimate is not None
     return Answer(problem, estimate, data.supported)
@@ -66,7 +76,10 @@ def model_fit(comparison: Comparison, data: Answer) -> Condition:
     problem, shares = data.problem, data.problem.shares * data.supported
     assert problem.target is not None
     offset = comparison.gap.combine(shares[None] / shares.sum())
-    if three_sided_test(offset, LEVEL_MARGIN * np.nanstd(problem.target.values)) == "differs":
+    if (
+        data.problem.estimand.population is not Population.COMPLIERS
+        and three_sided_test(offset, LEVEL_MARGIN * np.nanstd(problem.target.values)) == "differs"
+    ):
         side = "above" if offset.centre[0] > 0 else "below"
         detail = (
             f"the model's curve lies {abs(offset.centre[0]):.3g} {side} the estimate from the data"

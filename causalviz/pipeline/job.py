@@ -69,7 +69,12 @@ class Job:
         if model is not None:
             aside = {options.outcome, *({table.source.cluster_column} - {*graph.nodes})}
             inputs = resolve_inputs(model, table, options.inputs, aside)
-        asked = {options.outcome, options.by, feature if isinstance(feature, str) else None}
+        asked = {
+            options.outcome,
+            options.by,
+            options.instrument,
+            feature if isinstance(feature, str) else None,
+        }
         match = partial(
             Variables.of,
             graph=graph,

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
 from causalviz.checks.subject import Subject
 from causalviz.data.grid import rug
+from causalviz.estimators.benchmarks import benchmarks_of
 from causalviz.identify import Verdict
 from causalviz.nuisance.learner import one_thread
 from causalviz.pipeline.answers import Answer, pair_contrasts
@@ -61,6 +64,7 @@ def explanation_of(job: Job, subject: Subject, answer: Answer) -> Explanation:
     scope = f", as {scale}" * (scale != "prediction")
     scope += "" if verdict.by is None else f", where {verdict.by} is {write_value(job.group)}"
     scope += verdict.among
+    outcome, is_class = problem.positivity.outcome, job.response is not None
     steps = [step for step in problem.steps if judged.supported[list(step)].all()]
     result = Explanation(
         estimand=problem.estimand,
@@ -75,9 +79,17 @@ def explanation_of(job: Job, subject: Subject, answer: Answer) -> Explanation:
         rug=rug(job.table, judged.grid),
         n_rows=job.table.n_rows,
         seed=job.options.seed,
+        class_rows=np.nansum(outcome.values) / problem.sample.fraction
+        if is_class and outcome
+        else np.inf,
         scope=scope,
-        weighting=weighting(problem, steps),
-        overlap=overlap_picture(problem),
+        weighting=weighting(
+            subject.compared, subject.compared.steps if problem.estimand.instrument else steps
+        ),
+        overlap=overlap_picture(subject.compared),
+        benchmarks=benchmarks_of(problem)
+        if verdict.outcome and judged.band.bias is not None
+        else {},
         graph_remedies=remedies,
         notes=(*verdict.notes, *notes(job, problem), *ruled_out),
     )

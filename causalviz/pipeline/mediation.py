@@ -45,7 +45,9 @@ def _in_one_population(job: Job, feature: str) -> list[Subject]:
     """Settle both questions, and if either can only be answered locally, ask both so."""
     verdicts = [identify(job, feature, effect) for effect in ("total", "direct")]
     total, direct = (settle(job, v, pose(job, estimand_of(v))) for v in verdicts)
-    if not total.problem.is_local and not direct.problem.is_local:
+    if total.problem.estimand.method.design or not (
+        total.problem.is_local or direct.problem.is_local
+    ):
         return [total, direct]
     verdict, problem, wanted = total.verdict, total.problem, direct.verdict.adjust_for
     if problem.grid.discrete and verdict.identified and wanted:

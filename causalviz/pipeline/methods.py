@@ -7,20 +7,30 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from causalviz.checks.designs import (
+    experiment_of,
+    front_door_overlap,
+    instrument_overlap,
+    instrument_ratio,
+)
 from causalviz.checks.overlap import check_overlap
 from causalviz.checks.subject import Support
 from causalviz.curves.ale import ale_curves
 from causalviz.curves.pd import pd_curves
 from causalviz.data.grid import ale_grid, pd_grid
-from causalviz.estimands import ADJUSTED_ALE, ADJUSTED_PD, ALE, PD, Method
+from causalviz.estimands import ADJUSTED_ALE, ADJUSTED_PD, ALE, FRONT_DOOR, INSTRUMENT, PD, Method
 from causalviz.estimators import model
 from causalviz.estimators.continuous import Doses
 from causalviz.estimators.discrete import Levels
 from causalviz.estimators.estimate import Estimate
+from causalviz.estimators.front_door import front_door_effect
+from causalviz.estimators.instrument import line_of
 from causalviz.estimators.problem import Problem
 from causalviz.results.band import Floats
 from causalviz.results.curve import Curve
 from causalviz.results.grid import Grid, Steps
+
+Estimator = Callable[[Problem, Grid], Estimate]
 
 
 @dataclass(frozen=True)
@@ -31,31 +41,61 @@ class Procedure:
     ----------
     grid, bare : callables
         Choose the feature's values, and draw the model's plain curve on them from the whole table.
-    levels, steps : callables
-        Estimate a discrete feature's curve, and single steps of it.
-    doses_from_data, doses_from_model : callables
-        Estimate a continuous feature's curve.
+    curve : callable
+        Estimates the effect on a grid.
+    steps : callable
+        Estimates single steps of a discrete feature.
+    compared : callable
+        Poses the comparison between rows on which the interval rests.
     regresses_predictions : bool
         Whether a model's predictions are a target to regress, as they cannot be read directly.
     """
 
     grid: Callable[..., Grid]
     bare: Callable[..., Sequence[Curve]]
-    levels: Callable[[Levels], Estimate]
     steps: Callable[[Levels, Steps], Estimate]
-    doses_from_model: Callable[[Problem, Grid], Estimate]
-    doses_from_data: Callable[[Problem, Grid], Estimate] = lambda p, grid: Doses(p).effect(grid)
+    curve: Estimator
     overlap: Callable[[Problem], Support] = check_overlap
+    compared: Callable[[Problem], Problem] = lambda problem: problem
     regresses_predictions: bool = False
 
 
-_TOTAL = pd_grid, pd_curves, Levels.total_effect, Levels.total_steps
-_DIRECT = ale_grid, ale_curves, Levels.direct_effect, Levels.direct_steps
+def _by_adjustment(levels: Callable[[Levels], Estimate], doses_from_model: Estimator) -> Estimator:
+    def estimate(problem: Problem, grid: Grid) -> Estimate:
+        if grid is problem.grid and grid.discrete:
+            return levels(Levels(problem))
+        of_outcome = problem.target is not None and problem.target is problem.positivity.outcome
+        return Doses(problem).effect(grid) if of_outcome else doses_from_model(problem, grid)
+
+    return estimate
+
+
+_TOTAL = pd_grid, pd_curves, Levels.total_steps
+_DIRECT = (
+    ale_grid,
+    ale_curves,
+    Levels.direct_steps,
+    _by_adjustment(Levels.direct_effect, model.local_effects),
+)
+
 PROCEDURES: dict[Method, Procedure] = {
-    PD: Procedure(*_TOTAL, model.partial_dependence),
-    ALE: Procedure(*_DIRECT, model.local_effects),
-    ADJUSTED_PD: Procedure(*_TOTAL, model.regressed_predictions, regresses_predictions=True),
-    ADJUSTED_ALE: Procedure(*_DIRECT, model.local_effects),
+    PD: Procedure(*_TOTAL, _by_adjustment(Levels.total_effect, model.partial_dependence)),
+    ALE: Procedure(*_DIRECT),
+    ADJUSTED_PD: Procedure(
+        *_TOTAL,
+        _by_adjustment(Levels.total_effect, model.regressed_predictions),
+        regresses_predictions=True,
+    ),
+    ADJUSTED_ALE: Procedure(*_DIRECT),
+    FRONT_DOOR: Procedure(
+        *_TOTAL, front_door_effect, front_door_overlap, regresses_predictions=True
+    ),
+    INSTRUMENT: Procedure(
+        *_TOTAL,
+        lambda problem, grid: line_of(problem, grid, instrument_ratio(problem)),
+        instrument_overlap,
+        lambda problem: experiment_of(problem)[0],
+    ),
 }
 
 
@@ -78,17 +118,8 @@ def estimate_of(problem: Problem, grid: Grid | None = None) -> Estimate | None:
         return None
     if not problem.is_bare and not problem.enough_rows:
         return Estimate.unknown(len(grid.report or grid), len(problem.sample))
-    procedure = PROCEDURES[problem.estimand.method]
-
-    def estimate(problem: Problem) -> Estimate:
-        if grid is problem.grid and grid.discrete:
-            return procedure.levels(Levels(problem))
-        of_outcome = problem.target is not None and problem.target is problem.positivity.outcome
-        return (procedure.doses_from_data if of_outcome else procedure.doses_from_model)(
-            problem, grid
-        )
-
-    found = spanning_both_fits(estimate, problem)
+    curve = PROCEDURES[problem.estimand.method].curve
+    found = spanning_both_fits(lambda version: curve(version, grid), problem)
     same_steps = not (grid.discrete and problem.estimand.accumulates) or problem.steps == grid.steps
     if problem.is_bare and problem.sample.fraction < 1 and same_steps:
         # A bare curve averages over every row, so only its error needs the sample.
@@ -102,7 +133,9 @@ def spanning_both_fits(estimate: Callable[[Problem], Estimate], problem: Problem
     """Estimate with the nuisance models' tree fits, and let the interval span the smooth fits'."""
     found = estimate(problem)
     regressed = problem.target is not None or problem.estimand.method.adjusts
-    if found.residuals is None and not (regressed and problem.estimand.given):
+    if found.residuals is None and not (
+        regressed and (problem.estimand.given or problem.estimand.stages)
+    ):
         return found
     smooth = estimate(replace(problem, trees=False))
     return replace(found, shift=np.nan_to_num(smooth.values - found.values))

@@ -25,6 +25,7 @@ class Options:
     outcome: str | None = None
     effect: str = "auto"
     method: str = "auto"
+    instrument: str | None = None
     population: str = "auto"
     cluster: Any = None
     grid: Any = None
@@ -48,7 +49,7 @@ class Options:
     def __post_init__(self) -> None:
         if self.inputs is not None:
             object.__setattr__(self, "inputs", tuple(map(as_name, as_names(self.inputs))))
-        for option in ("outcome", "by"):
+        for option in ("outcome", "by", "instrument"):
             object.__setattr__(self, option, name := as_name(getattr(self, option)))
             if not isinstance(name, str | None):
                 raise CausalvizError(

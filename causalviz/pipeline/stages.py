@@ -15,16 +15,19 @@ from causalviz.errors import CausalvizError, NoCurve
 from causalviz.estimands import (
     ADJUSTED_PD,
     ALE,
+    FRONT_DOOR,
     PD,
     Effect,
     Estimand,
     Method,
     Population,
+    population_failure,
     population_named,
 )
 from causalviz.estimators.problem import Problem
 from causalviz.identify import Verdict
 from causalviz.identify.back_door import efficient_set
+from causalviz.identify.dispatch import RULES
 from causalviz.identify.question import ask
 from causalviz.pipeline.job import Job
 from causalviz.pipeline.methods import PROCEDURES, estimate_of, support_of, with_target
@@ -50,16 +53,19 @@ def identify(job: Job, feature: str, effect: str | None = None) -> Verdict:
     if job.predictor is None and options.outcome in graph:
         # With no model, a direct effect holds every measured cause of the outcome.
         inputs = inputs or tuple(n for n in graph.nodes if n in job.causes or n == feature)
-        if method == "auto" and effect != "direct":
-            effect, method = "total", ADJUSTED_PD.name
-    question = ask(
-        graph, feature, inputs, options.outcome, effect, method, options.by, job.variables.opaque
-    )
+        effect = "total" if method == "auto" and effect == "auto" else effect
+    rest = options.by, job.variables.opaque, options.instrument
+    question = ask(graph, feature, inputs, options.outcome, effect, method, *rest)
+    if job.predictor is None and question.method is None and question.effect == "total":
+        # There are no inputs for a plain curve to hold.
+        tried = [Verdict.on(replace(question, method=own)) for own in (ADJUSTED_PD, FRONT_DOOR)]
+        return next((verdict for verdict in tried if verdict.identified), tried[0])
     return Verdict.on(question).for_the_data()
 
 
 def estimand_of(verdict: Verdict) -> Estimand:
-    """State the identified effect for all rows, or else the plain curve's own estimand."""
+    """State the identified effect for all rows, or else the nearest that there is."""
+    verdict = verdict if verdict.supposed is None else verdict.supposed
     question = verdict.question
     method = verdict.formula or (ALE if question.wants_direct else PD)
     adjust_for = verdict.adjust_for
@@ -75,12 +81,13 @@ def estimand_of(verdict: Verdict) -> Estimand:
         verdict.outcome,
         Effect.DIRECT if direct else Effect.TOTAL,
         method,
-        Population.ALL,
+        method.populations[0],
         adjust_for,
         held=tuple(name for name in others if name not in adjust_for),
         caused=tuple(name for name in others if name in question.mediators),
         mediators=question.held * direct,
         not_held=question.not_held * direct,
+        **RULES[method].details(question),
     )
 
 
@@ -112,12 +119,17 @@ def pose(job: Job, estimand: Estimand) -> Problem:
 def settle(job: Job, verdict: Verdict, problem: Problem, population: str | None = None) -> Subject:
     """Take the population asked for; or `all` if the data support it, and otherwise `local`."""
     asked = population_named(population or job.options.population)
-    problem = with_target(problem.asking(population=asked or Population.ALL))
+    offered = problem.estimand.method.populations
+    problem = with_target(problem.asking(population=asked if asked in offered else offered[0]))
     support = support_of(problem)
+    if detail := population_failure(problem.estimand.method, asked):
+        failure = Condition.fails("population", detail, f'pass population="{offered[0]}"')
+        support = replace(support, condition=failure)
     # With nothing to adjust for, the two are the same rows.
     if (
         not asked
-        and verdict.identified
+        and Population.LOCAL in offered
+        and (verdict.identified or verdict.supposed is not None)
         and support.condition.failed
         and problem.estimand.adjust_for
     ):
@@ -127,7 +139,10 @@ def settle(job: Job, verdict: Verdict, problem: Problem, population: str | None 
             detail = f"{support.condition.detail}; not for all rows, as {reason}"
             problem = local
             support = replace(support, condition=replace(support.condition, detail=detail))
-    return Subject(verdict, problem, support, job.all_rows, job.weights, estimate_of, support_of)
+    compared = PROCEDURES[problem.estimand.method].compared(problem)
+    return Subject(
+        verdict, problem, compared, support, job.all_rows, job.weights, estimate_of, support_of
+    )
 
 
 def _check_selection(subject: Subject) -> Iterator[Condition]:
@@ -145,7 +160,9 @@ CHECKS: tuple[Callable[[Subject], Iterable[Condition]], ...] = (
 
 
 def run_checks(subject: Subject) -> Iterator[Condition]:
-    """Judge overlap and, if the graph identifies the effect, everything else."""
+    """Judge overlap and, unless more than a hidden cause stops the graph, everything else."""
     yield subject.support.condition
-    for check in CHECKS if subject.verdict.identified else ():
+    for check in (
+        CHECKS if subject.verdict.identified or subject.verdict.supposed is not None else ()
+    ):
         yield from check(subject)

@@ -140,14 +140,22 @@ def _lone_flags(
 
 
 def _selected_by_range(graph: Graph, table: Table) -> Graph:
-    """Move the mark from a selected node that still varies to a child, as with "aged over 50".
+    """Move the mark to a child, unless the data show a selected node to be constant.
 
-    Such a node opens the same paths, but blocks none until it is adjusted for.
+    One that varies, as with "aged over 50", opens the same paths but blocks none.
     """
-    held = [name for name in graph.selected if name in table.columns]
-    if not (varying := [name for name in held if len(table.level_weights(name)) > 1]):
+    gates = {}
+    for name in graph.selected:
+        levels = table.levels(name) if name in table.columns else None
+        if levels is not None and len(levels) == 2:
+            raise CausalvizError(
+                f"{name} is marked selected, but the data have both {list_names(levels)}. Keep "
+                "only the selected rows, or remove the mark."
+            )
+        if graph.children(name) if levels is None else len(levels) > 1:
+            gates[name] = f"the range of {name}"
+    if not gates:
         return graph
-    gates = {name: f"selection by {name}" for name in varying}
     marked = [gates.get(name, name) for name in graph.selected]
     return graph.with_edges(directed=gates.items()).with_marks("selected", marked, only=True)
 

@@ -10,4 +10,5 @@ from .graph.drawing import graph_size as graph_size
 from .overlap import draw_overlap as draw_overlap
 from .ranking import draw_importance as draw_importance
 from .ranking import draw_interactions as draw_interactions
+from .sensitivity import draw_sensitivity as draw_sensitivity
 from .surface import draw_surface as draw_surface

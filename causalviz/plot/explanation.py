@@ -14,6 +14,7 @@ from causalviz.estimands import Effect
 from causalviz.plot.axis import FeatureAxis
 from causalviz.plot.heading import set_heading
 from causalviz.plot.marks import SHARED_TITLE, Track, curves_on, legend_entries, settle_heights
+from causalviz.plot.sensitivity import draw_hidden
 from causalviz.plot.sheet import HEIGHT, legend_below, name_axes, new_figure, sheet
 from causalviz.plot.style import MUTED, Pen, ink
 from causalviz.results.condition import Condition
@@ -22,7 +23,12 @@ from causalviz.results.explanation import Explanation
 
 
 def draw_explanation(
-    explanation: Explanation, ax: Axes | None = None, *, graph: bool = False, truth: Any = None
+    explanation: Explanation,
+    ax: Axes | None = None,
+    *,
+    graph: bool = False,
+    truth: Any = None,
+    hidden: Any = None,
 ) -> Axes:
     """Draw the curve under its label, and return the curve's axes.
 
@@ -35,27 +41,29 @@ def draw_explanation(
         Also draw the graph, with any offending path lit. It takes half of a given `ax`.
     truth : DataFrame, optional
         True curves, as `SCM.effect_curves` returns them.
+    hidden : float or str, optional
+        Draw the bounds under a hidden cause of this strength, or as strong as this confounder.
     """
     width = FeatureAxis.of(explanation.grid).width
     if graph and ax is None:
         graph_width, graph_height = plot.graph_size(explanation.verdict)
         with new_figure(width + graph_width, max(HEIGHT, graph_height)) as figure:
             ax, beside = figure.subplots(1, 2, width_ratios=[width, graph_width])
-            draw_explanation(explanation, ax, truth=truth)
+            draw_explanation(explanation, ax, truth=truth, hidden=hidden)
             draw_reason(explanation, beside)
         return ax
     with sheet(ax, width) as ax:
         if graph:
             with sheet(_split_off(ax)) as beside:
                 draw_reason(explanation, beside)
-        draw_panel(explanation, ax, truth)
+        draw_panel(explanation, ax, truth, hidden)
         settle_heights(ax)
         head_panel(explanation, ax)
         legend_below(ax, legend_entries(ax))
     return ax
 
 
-def draw_panel(explanation: Explanation, ax: Axes, truth: Any) -> None:
+def draw_panel(explanation: Explanation, ax: Axes, truth: Any, hidden: Any = None) -> None:
     """Draw everything inside and along the axes."""
     curve, axis = explanation.curve, FeatureAxis.of(explanation.grid)
     earlier = len(curves_on(ax))
@@ -70,6 +78,8 @@ def draw_panel(explanation: Explanation, ax: Axes, truth: Any) -> None:
     if (plain := (explanation.model_curve or explanation).curve.plain) is not None:
         name = METHOD_NAMES[explanation.estimand.method.plain.name].lower()
         track.draw_plain(plain, f"plain {name}")
+    if hidden is not None:
+        draw_hidden(explanation, track, hidden)
     if truth is not None:
         track.draw_truth(truth, explanation.estimand.effect, curve.estimate, curve.supported)
     axis.draw_rug(ax, explanation.grid, explanation.rug)

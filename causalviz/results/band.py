@@ -20,17 +20,30 @@ class Band:
     centre, covariance : arrays
     freedom : float
         The degrees of freedom of the covariance.
+    bias : array or None
+        The mean squared residual times the second moments of the estimator's weights on the rows.
+        It combines as a covariance does, and scales the bounds under a hidden cause.
+    lean : array or None
+        How far the middle of the interval lies from the estimate.
     """
 
     centre: Floats
     covariance: Floats
     freedom: float = np.inf
+    bias: Floats | None = None
+    lean: Floats | None = None
 
     def interval(self, alpha: float = 0.05) -> tuple[Floats, Floats]:
         """Give the limits that leave out `alpha`, half on each side."""
         error = np.sqrt(np.maximum(np.diag(self.covariance), 0.0))
         half = stdtrit(min(self.freedom, 1e9), 1 - alpha / 2) * error
-        return self.centre - half, self.centre + half
+        middle = self.centre if self.lean is None else self.centre + self.lean
+        return middle - half, middle + half
+
+    @property
+    def bias_scale(self) -> Floats:
+        assert self.bias is not None
+        return np.sqrt(np.diag(self.bias).clip(0))
 
     @property
     def lower(self) -> Floats:
@@ -43,7 +56,15 @@ class Band:
     def combine(self, matrix: Floats) -> Band:
         """Take linear combinations of the values, one for each row of `matrix`."""
         known = np.nan_to_num(matrix)
-        return Band(combine(matrix, self.centre), known @ self.covariance @ known.T, self.freedom)
+        bias = None if self.bias is None else known @ self.bias @ known.T
+        lean = None if self.lean is None else known @ self.lean
+        return Band(
+            combine(matrix, self.centre),
+            known @ self.covariance @ known.T,
+            self.freedom,
+            bias,
+            lean,
+        )
 
     def interpolate(self, matrix: Floats, points: Floats) -> Band:
         """Read a curve between its `points`, and allow for how much it bends there."""

@@ -14,6 +14,7 @@ import pandas as pd
 from causalviz.errors import unknown_key
 from causalviz.results.condition import FORMAT_VERSION
 from causalviz.results.explanation import Explanation, plain_json
+from causalviz.results.sensitivity import Sensitivity
 from causalviz.results.withholding import withhold_groups
 from causalviz.thresholds import FEWEST_SHOWN
 
@@ -87,10 +88,12 @@ class Explanations(Mapping[Any, Explanation]):
                     "lower": contrast.lower,
                     "upper": contrast.upper,
                     **({"model_fit": explanation.model_fit} if explanation.model_fit else {}),
+                    **_robustness(contrast.sensitivity),
                     "label": explanation.label,
                 }
             )
-        return pd.DataFrame(rows)
+        table = pd.DataFrame(rows)
+        return table[[*table.columns.drop("label"), "label"]]
 
     def importance(self) -> pd.DataFrame:
         """Rank the curves by their spread, the causal ones first.
@@ -142,6 +145,10 @@ class Explanations(Mapping[Any, Explanation]):
 
     def _repr_html_(self) -> str:
         return f'<pre style="white-space: pre-wrap">{html.escape(repr(self))}</pre>'
+
+
+def _robustness(found: Sensitivity | None) -> dict[str, Any]:
+    return {} if found is None else {"robustness": found.robustness, "hidden_cause": found.sentence}
 
 
 class Decomposition(Explanations):

@@ -14,6 +14,7 @@ from causalviz.results.band import Band
 from causalviz.results.comparison import margin_for, three_sided_test
 from causalviz.results.condition import Condition
 from causalviz.results.effect_curve import EffectCurve
+from causalviz.results.sensitivity import Sensitivity
 
 if TYPE_CHECKING:
     from causalviz.results.explanation import Explanation
@@ -34,14 +35,27 @@ class Contrast:
     model_fixed: bool = False
     #: "difference", "ratio" or "odds-ratio".
     measure: str = "difference"
+    #: For an effect on an outcome, what a hidden cause could do to the difference.
+    sensitivity: Sensitivity | None = None
+    #: For a ratio, its E-value and that of the interval's end nearer to 1.
+    e_value: float | None = None
+    e_value_of_interval: float | None = None
 
     def __str__(self) -> str:
         fixed = ", with the model held fixed" * self.model_fixed
         measure = "" if self.measure == "difference" else f"{self.measure.replace('-', ' ')} "
+        hidden = f"\n  {self.sensitivity.sentence}" if self.sensitivity else ""
+        if self.e_value is not None:
+            hidden = (
+                "\n  To erase this, a hidden cause needs a risk ratio of at least "
+                f"{self.e_value:.3g} "
+                "with the feature or the outcome: its E-value "
+                f"({self.e_value_of_interval:.3g} for the interval).{hidden}"
+            )
         return (
             f"{self.label}\n  from {write_value(self.a)} to {write_value(self.b)}: "
             f"{measure}{self.estimate:.4g} "
-            f"(95% interval {self.lower:.4g} to {self.upper:.4g}{fixed})"
+            f"(95% interval {self.lower:.4g} to {self.upper:.4g}{fixed}){hidden}"
         )
 
 
@@ -82,7 +96,13 @@ def contrast_of(result: Explanation, a: Any, b: Any) -> Contrast:
     result = replace(result, conditions=(*result.conditions, *objections))
     centre, lower, upper = (float(part[0]) for part in (change.centre, *change.interval()))
     fixed = result.source == "model" and result.estimand.outcome is not None
-    return Contrast(a, b, centre, lower, upper, result.causal, result.label, fixed)
+    found = Contrast(a, b, centre, lower, upper, result.causal, result.label, fixed)
+    if result.why_no_bounds or change.bias is None or not np.isfinite(centre) or a == b:
+        return found
+    names, scale = (result.feature, result.estimand.target), float(change.bias_scale[0])
+    return replace(
+        found, sensitivity=Sensitivity(*names, a, b, centre, lower, upper, scale, result.benchmarks)
+    )
 
 
 def _unresolved(curve: EffectCurve, a: Any, b: Any) -> bool:

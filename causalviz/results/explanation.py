@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from causalviz.errors import list_names
+from causalviz.errors import CausalvizError, list_names
 from causalviz.estimands import Effect, Estimand, Population
+from causalviz.results.axis import write_value
 from causalviz.results.band import Floats
 from causalviz.results.comparison import Agreement, Comparison
 from causalviz.results.condition import FORMAT_VERSION, Condition, condition_lines, remedy_lines
@@ -22,6 +23,7 @@ from causalviz.results.effect_curve import EffectCurve, PairContrast, Propensiti
 from causalviz.results.grid import Grid
 from causalviz.results.label import is_causal, write_label
 from causalviz.results.ratio import as_ratio
+from causalviz.results.sensitivity import Sensitivity, Strength
 from causalviz.results.withholding import withhold
 from causalviz.thresholds import COMMON_LEVEL, FEWEST_SHOWN
 
@@ -53,6 +55,8 @@ class Explanation:
         The label's words for the class and the group, and for the rows of a local population.
     pairs : mapping
         For a local population of unordered levels, the contrast between any two, by index.
+    benchmarks : mapping
+        How strong each measured confounder is, as a yardstick for a hidden one.
     model_curve, data_curve : Explanation or None
         With a model and an outcome, the curve of each for the same estimand.
     graph_remedies : tuple of str
@@ -81,10 +85,13 @@ class Explanation:
     rug: Floats
     n_rows: int
     seed: int
+    #: How many rows have the class that is explained, if it is an outcome's.
+    class_rows: float = np.inf
     scope: str = ""
     weighting: str = ""
     pairs: Mapping[tuple[int, int], PairContrast] = field(default_factory=dict)
     overlap: Propensities | Room | None = None
+    benchmarks: Mapping[str, Strength] = field(default_factory=dict)
     comparison: Comparison | None = None
     model_curve: Explanation | None = None
     data_curve: Explanation | None = None
@@ -118,7 +125,7 @@ class Explanation:
 
     @property
     def population(self) -> str:
-        """Either "all" or "local": the rows over which the effect is averaged."""
+        """One of "all", "local" and "compliers": the rows over which the effect is averaged."""
         return str(self.estimand.population)
 
     @property
@@ -137,6 +144,11 @@ class Explanation:
         text = f"{'adjusted ' * estimand.method.adjusts}{name} of {target} on {self.feature}"
         if estimand.population is Population.LOCAL and self.judged.grid.discrete:
             text = f"overlap-weighted changes in {target} between levels of {self.feature}"
+        if estimand.method.design:
+            text = (
+                f"change in {target} with {self.feature}, by {estimand.method.design} "
+                f"({list_names(estimand.through)})"
+            )
         if estimand.adjust_for:
             text += f", adjusted for {list_names(estimand.adjust_for, most=30)}"
         return text + "; estimated from the data" * (self.source == "data")
@@ -165,10 +177,41 @@ class Explanation:
         difference = contrast_of(self, a, b)
         return difference if measure == "difference" else as_ratio(self, difference, measure)
 
+    @property
+    def why_no_bounds(self) -> str | None:
+        """The reason, if bounds under a hidden cause would mean nothing for this curve."""
+        if self.source == "model":
+            return (
+                "they bound an estimate from the data, and this curve is a model's. Name an "
+                "outcome="
+            )
+        if self.estimand.effect is Effect.INDIRECT or self.estimand.method.design:
+            return "they bound total and direct effects that are found by adjustment"
+        excused = self.verdict.conditions if self.verdict.supposed is not None else ()
+        failures = [c for c in self.conditions if c.failed and c not in excused]
+        return f"more than a hidden cause is wrong: {failures[0].detail}" if failures else None
+
+    def with_bounds(self) -> Explanation:
+        """Give the curve from the data, or say why it has no bounds under a hidden cause."""
+        result = self.data_curve or self
+        if reason := result.why_no_bounds:
+            raise CausalvizError(f"There are no bounds under a hidden cause, as {reason}.")
+        return result
+
+    def sensitivity(self, a: Any = None, b: Any = None) -> Sensitivity:
+        """Bound the change from `a` to `b`, or the main contrast, under a hidden cause."""
+        result = self.with_bounds()
+        contrast = result.main_contrast() if a is None and b is None else result.contrast(a, b)
+        if contrast.sensitivity is None:
+            raise CausalvizError(
+                f"That change has no bounds under a hidden cause. {contrast.label}."
+            )
+        return contrast.sensitivity
+
     def main_contrast(self) -> Contrast:
         """Pick one contrast for a table: between the quartiles, or the outer common levels."""
         grid, supported = self.judged.grid, self.judged.supported
-        places = np.flatnonzero(supported) if self.causal else np.arange(len(supported))
+        places = np.flatnonzero(supported) if supported.sum() > 1 else np.arange(len(supported))
         if grid.discrete:  # Rare levels say little, and may have been withheld.
             listed = np.isin(places, grid.bins(self.grid.values))
             places = places[listed] if listed.sum() > 1 else places
@@ -228,7 +271,9 @@ class Explanation:
             "model_curve": other and other._record(),
         }
 
-    def plot(self, ax: Axes | None = None, *, graph: bool = False, truth: Any = None) -> Axes:
+    def plot(
+        self, ax: Axes | None = None, *, graph: bool = False, truth: Any = None, hidden: Any = None
+    ) -> Axes:
         """Draw the curve under its label, and return its axes.
 
         Parameters
@@ -238,10 +283,12 @@ class Explanation:
             Also draw the graph beside it, with any offending path lit.
         truth : DataFrame, optional
             True curves to overlay, as `SCM.effect_curves` returns them.
+        hidden : float or str, optional
+            Draw the bounds under a hidden cause of this strength, or as strong as this confounder.
         """
         from causalviz import plot
 
-        return plot.draw_explanation(self, ax, graph=graph, truth=truth)
+        return plot.draw_explanation(self, ax, graph=graph, truth=truth, hidden=hidden)
 
     def plot_overlap(self, ax: Axes | None = None) -> Axes:
         """Draw the propensities of the levels, or the room that a continuous feature has left."""
@@ -256,10 +303,18 @@ class Explanation:
             f"curve    {self.description}",
             *condition_lines(self.conditions),
             *([f"model    {compared.answer}: {compared.detail}"] if compared else []),
+            *self._hidden_lines(),
             *(f"note     {note}" for note in self.notes),
             *remedy_lines(fixes),
         ]
         return "\n  ".join([self.label, *lines])
+
+    def _hidden_lines(self) -> list[str]:
+        """Where only a hidden cause withholds the label, say what the estimate would be without."""
+        if self.causal or self.why_no_bounds or not (found := self.main_contrast().sensitivity):
+            return []
+        change = f"from {write_value(found.a)} to {write_value(found.b)} is {found.estimate:.4g}"
+        return [f"but      with no hidden cause, the effect {change}. {found.sentence}"]
 
     def _repr_html_(self) -> str:
         label, _, rest = repr(self).partition("\n")

@@ -35,6 +35,13 @@ def write_label(result: Explanation) -> str:
         population = (
             weighted if result.judged.grid.discrete else " for small changes"
         ) + result.weighting
+    if name := result.estimand.instrument:
+        population = (
+            f" for the compliers{result.weighting}, whose {result.feature} follows {name}, if no "
+            "row defies it"
+        )
+        if len(result.judged.grid) > 2:
+            population = f" if one slope holds for every row, by the instrument {name}"
     return f"Causal{population}: {_effect(result)}{_supported_range(result.judged)}"
 
 

@@ -11,6 +11,7 @@ from causalviz.errors import CausalvizError, unknown_name
 from causalviz.estimands import Effect
 from causalviz.results.axis import write_value
 from causalviz.results.contrast import Contrast
+from causalviz.results.sensitivity import e_value
 
 if TYPE_CHECKING:
     from causalviz.results.explanation import Explanation
@@ -30,10 +31,10 @@ def as_ratio(result: Explanation, difference: Contrast, measure: str) -> Contras
     values, odds = levels.centre, measure == "odds-ratio"
     if curve.anchored or (values <= 0).any() or (odds and (values >= 1).any()):
         needed = "between 0 and 1" if odds else "above 0"
-        found = ", and ".join(
+        where = ", and ".join(
             f"{v:.3g} at {write_value(at)}" for v, at in zip(values, ends, strict=True)
         )
-        raise CausalvizError(f"measure={measure!r} needs a curve {needed}, but it is {found}.")
+        raise CausalvizError(f"measure={measure!r} needs a curve {needed}, but it is {where}.")
     logs, slopes = np.log(values), 1 / values
     if odds:
         logs, slopes = logs - np.log1p(-values), slopes / (1 - values)
@@ -42,7 +43,12 @@ def as_ratio(result: Explanation, difference: Contrast, measure: str) -> Contras
     linear = levels.combine(np.array([[-slopes[0], slopes[1]]]))
     half = (linear.upper - linear.centre)[0] * np.fmax(widening, 1)
     estimate, lower, upper = np.exp(logs[1] - logs[0] + np.array([0, -half, half])).tolist()
-    return replace(difference, estimate=estimate, lower=lower, upper=upper, measure=measure)
+    found = replace(difference, estimate=estimate, lower=lower, upper=upper, measure=measure)
+    if difference.sensitivity is None:
+        return found
+    risks = as_ratio(result, difference, "ratio") if odds else found
+    nearest = float(np.clip(1, risks.lower, risks.upper))
+    return replace(found, e_value=e_value(risks.estimate), e_value_of_interval=e_value(nearest))
 
 
 def _require_level(result: Explanation) -> None:
@@ -55,7 +61,7 @@ def _require_level(result: Explanation) -> None:
     if estimand.effect is Effect.INDIRECT or estimand.accumulates:
         if estimand.method.holds_mediators:
             advice += ', or ask for effect="total"'
-        elif estimand.effect is not Effect.INDIRECT:
+        elif estimand.effect is not Effect.INDIRECT and not estimand.instrument:
             advice += (
                 ', or keep only rows that could take both values, so that population="all" holds'
             )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from math import ceil
 from numbers import Integral
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -52,10 +53,11 @@ def _spaced(count: int, rows: int, fewest: int) -> np.ndarray:
 
 
 def withhold_groups(results: Explanations, fewest: int) -> Explanations:
-    """Drop the groups with under `fewest` rows, and count them."""
-    if results.key != "group":
+    """Drop the groups or classes with under `fewest` rows, and count them."""
+    if results.key not in ("group", "class"):
         return results
-    members = {name: result for name, result in results.items() if result.n_rows >= fewest}
+    rows = attrgetter("n_rows" if results.key == "group" else "class_rows")
+    members = {name: result for name, result in results.items() if rows(result) >= fewest}
     return replace(
         results, members=members, withheld=results.withheld + len(results) - len(members)
     )

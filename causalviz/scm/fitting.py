@@ -67,6 +67,12 @@ def _require_learnable(graph: Graph) -> None:
         raise CausalvizError(
             f"Mechanisms cannot be learned from a sample selected on {list_names(graph.selected)}."
         )
+    if graph.unordered:
+        a, b = graph.unordered[0]
+        raise CausalvizError(
+            f"Mechanisms need an order, but {a} and {b} share a tier. Draw the edges inside it, or "
+            "mark it parallel."
+        )
     for pair in graph.bidirected:
         for cause, effect in (pair, pair[::-1]):
             if cause in graph.ancestors([effect]):

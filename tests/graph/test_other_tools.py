@@ -102,3 +102,23 @@ def test_mermaid_reads_back_whatever_the_names_hold():
 
 def test_positions_have_no_exponent():
     assert 'pos="0.00001,2.0"' in cv.Graph('a [pos="1e-5,2"]').to_dagitty()
+
+
+@pytest.mark.parametrize("link", ["-- raises-->", "--raises-->", "-. maybe.->", "== big==>"])
+def test_a_label_on_a_link_swallows_no_node(link):
+    assert cv.Graph(f"flowchart LR\nu {link} x --> y") == cv.Graph("u -> x -> y")
+
+
+@pytest.mark.parametrize("name", ["class", "style", "click", "direction"])
+def test_a_mermaid_keyword_may_name_a_node(name):
+    assert cv.Graph(f"flowchart LR\n{name} --> x").directed == ((name, "x"),)
+
+
+@pytest.mark.parametrize("title", ['"Tier {}"', "T{0} [Tier {0}]", "tier-{}"])
+def test_a_subgraph_is_a_tier_by_its_title(title):
+    boxes = "".join(f"subgraph {title.format(n)}\n{name}\nend\n" for n, name in enumerate("xy"))
+    assert cv.Graph(f"flowchart LR\n{boxes}").tiers == (("x",), ("y",))
+
+
+def test_a_table_of_edges_keeps_its_directions():
+    assert cv.Graph("from,to,dir\nx,y,forward\nx,y,both") == cv.Graph("x -> y; x <-> y")

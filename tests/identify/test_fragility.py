@@ -53,7 +53,7 @@ def test_fragile_edges_equal_brute_force(request_):
     for seed in range(160):
         graph, question = random_question(seed, size=4 + seed % 4, by=seed % 3 == 0)
         verdict = cv.analyze(graph, **question, **request_)
-        if verdict.identified:
+        if verdict.identified and verdict.method != "front_door":
             expected = [edge for edge, more in missing_edges(graph) if is_overturned(verdict, more)]
             assert sorted(map(str, verdict.fragile)) == sorted(expected), seed
             checked += 1

@@ -150,6 +150,10 @@ def test_a_selected_node_that_varies_is_still_adjusted_for():
     result = cv.explain(None, data, "age -> {x y}; x -> y; age [selected]", "x", outcome="y")
     assert "among the selected rows" in result.label
     assert result.contrast(0, 1).lower < 0 < result.contrast(0, 1).upper
+    absent = cv.explain(None, data[["x", "y"]], "age -> {x y}; age [selected]", "x", outcome="y")
+    assert "age is unmeasured" in absent.label
+    with pytest.raises(cv.CausalvizError, match="only the selected rows"):
+        cv.explain(None, data.assign(s=data.age > 0), "x -> y; s [selected]", "x", outcome="y")
 
 
 def test_analyze_follows_the_marks():

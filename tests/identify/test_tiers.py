@@ -48,7 +48,7 @@ def wirings(graph):
 
 
 def closes_a_cycle(verdict):
-    """Whether the open path needs two directions that the edges drawn in a tier rule out together."""
+    """Whether the open path needs directions that a tier's drawn edges rule out together."""
     steps = next(c.path for c in verdict.conditions if c.failed).edges()
     edges = [(a, b) if arrow == "->" else (b, a) for a, arrow, b in steps if arrow != "<->"]
     return not nx.is_directed_acyclic_graph(nx.DiGraph([*verdict.graph.directed, *edges]))

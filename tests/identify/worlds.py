@@ -11,6 +11,7 @@ import networkx as nx
 import numpy as np
 
 import causalviz as cv
+from causalviz.identify.front_door import plan_of
 
 
 def random_question(seed, *, size=None, by=False):
@@ -125,3 +126,24 @@ class Study:
         if method == "ale":
             return self.mean(step, at_reference)
         return self.mean(self.world.regression(step, adjust_for, at_reference)(seen))
+
+    def front_door(self, verdict):
+        """Apply the formula, with exact regressions, to the stages that the analyzer chose."""
+        stages = plan_of(verdict.question).stages
+        seen, feature, means = self.world.seen, self.feature, []
+        for value in (0, 1):
+            state = [self.target(seen)] * 2  # For each value that the feature itself may have.
+            for place in reversed(range(len(stages))):
+                names = [
+                    feature,
+                    *verdict.adjust_for,
+                    *(n for s in stages[:place] for n in s.nodes),
+                ]
+                state = [
+                    self.world.regression(np.nan_to_num(own), names, self.rows)(
+                        {**seen, feature: value if stages[place].is_set else natural}
+                    )
+                    for natural, own in enumerate(state)
+                ]
+            means.append(self.mean(np.where(seen[feature], state[1], state[0])))
+        return means[1] - means[0]

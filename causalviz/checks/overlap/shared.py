@@ -60,6 +60,14 @@ class Overlap:
         if (outcome := self.positivity.outcome) and not np.ptp(outcome.values[problem.usable]):
             detail = f"{self.estimand.outcome} is the same in every row, so its error is unknown"
             raise Unsupported(detail, "use rows in which it varies")
+        if outcome and outcome.is_binary:
+            events = np.unique(outcome.values[problem.usable], return_counts=True)[1].min()
+            if events < FEWEST_AT_LEVEL:
+                detail = (
+                    f"too few rows have the rarer value of {self.estimand.outcome}: it takes "
+                    f"{FEWEST_AT_LEVEL}"
+                )
+                raise Unsupported(detail, "use more rows")
         if self.estimand.given and not problem.usable.all():
             everyone = np.zeros(len(sample))
             groups = Subgroups(sample.columns.columns(self.estimand.given), sample, everyone)
