@@ -27,5 +27,6 @@ from .results.curve import Curves as Curves
 from .results.curve import Surface as Surface
 from .results.explanation import Explanation as Explanation
 from .scm import SCM as SCM
+from .stored import load as load
 
 __version__: str

@@ -45,6 +45,10 @@ MARGIN = 0.2
 LEAST_MARGIN = 0.1
 #: A model's curve may lie above or below the data's by this fraction of the outcome's deviation.
 LEVEL_MARGIN = 0.25
+#: With no outcome to gauge it, a retrained model's contrast is taken to vary by this many
+#: deviations of its predictions over the root of the rows. A difference of two means varies by 2 of
+#: the residual's.
+RETRAINING_NOISE = 4
 #: ALE on wide bins is supported only within this fraction of the default curve's range of it.
 COARSENESS = 0.05
 

@@ -62,7 +62,56 @@ def test_bad_input_is_an_error_and_not_a_failure(data):
         ({"effect": "auto"}, '"total" or "direct"'),
         ({"inputs": "age"}, "list of names"),
         ({"model": lambda frame: frame["dose"]}, "inputs="),
-        ({"weights": "w"}, "needs model and data"),
+        ({"weights": "w"}, "weights needs data"),
+        ({"sign": "positive"}, "sign needs data"),
+        ({"model": "no_such_file.txt", "inputs": ["dose", "age"]}, "No such file"),
     ]:
         with pytest.raises(CausalvizError, match=message):
             assert_causal(GRAPH, "dose", **(TOTAL | options))
+
+
+def test_a_repair_does_not_excuse_a_wrong_or_leaking_model(data):
+    claim = {**TOTAL, "method": "adjusted_pd"}
+    wrong = fit(data.assign(pain=-data["pain"]), "age", "dose")
+    with pytest.raises(AssertionError, match=r"^model-fit"):
+        assert_causal(GRAPH, "dose", model=wrong, data=data, **claim)
+    leaking = fit(data.assign(claim=data.pain), "age", "dose", "claim")
+    with pytest.raises(AssertionError, match=r"^leakage"):
+        assert_causal(
+            GRAPH.with_edges(directed=[("pain", "claim")]), "dose", model=leaking, **claim
+        )
+
+
+def test_a_claim_may_accept_that_the_data_cannot_tell(data):
+    few = data[:120].assign(pain=lambda rows: rows.pain + 6 * np.sin(np.arange(120) ** 2))
+    claim = {**TOTAL, "model": fit(few, "age", "dose"), "data": few, "population": "local"}
+    with pytest.raises(AssertionError, match="cannot tell"):
+        assert_causal(GRAPH, "dose", **claim)
+    assert assert_causal(GRAPH, "dose", model_fit="cannot tell", **claim).identified
+
+
+@pytest.mark.parametrize(
+    ("bound", "failure"),
+    [
+        ({"sign": "positive", "at_least": 2, "at_most": 4, "robustness": 0.2}, None),
+        ({"sign": "negative"}, "sign"),
+        ({"at_least": 3}, "at-least"),
+        ({"at_most": 3}, "at-most"),
+        ({"robustness": 0.9}, "robustness"),
+    ],
+)
+def test_the_whole_interval_must_satisfy_a_bound(data, bound, failure):
+    """The true effect from -1 to 1 is 3."""
+    claim = {**TOTAL, "data": data, "between": (-1, 1), **bound}
+    assert assert_causal(GRAPH, "dose", expect_failure=failure, **claim).identified
+    with pytest.raises(AssertionError, match=f"^{failure or 'overlap was expected to fail'}"):
+        assert_causal(GRAPH, "dose", expect_failure=None if failure else "overlap", **claim)
+
+
+def test_a_bound_holds_the_model_too(data):
+    def model(rows):
+        return rows.age + 1.3 * rows.dose
+
+    claim = {**TOTAL, "data": data, "inputs": ["age", "dose"], "model_fit": "cannot tell"}
+    with pytest.raises(AssertionError, match=r"the model's effect is 2\.6"):
+        assert_causal(GRAPH, "dose", model=model, between=(-1, 1), at_least=2.62, **claim)

@@ -1,48 +1,151 @@
-"""A claim, and the test of it."""
+"""A claim, and what the test of it found."""
+
+from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from math import isfinite
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
-from causalviz.errors import CausalvizError
+from causalviz.errors import CausalvizError, unknown_name
 from causalviz.estimands import population_named
 from causalviz.graph import Graph, as_graph
-from causalviz.identify import Verdict, analyze
-from causalviz.identify.question import ask, marked_inputs, only_marked
+from causalviz.identify import Verdict
+from causalviz.identify.question import marked_inputs, only_marked
 from causalviz.io.reading import Reading
 from causalviz.results.condition import Condition
+
+if TYPE_CHECKING:
+    from causalviz.results.explanation import Explanation
+
+EVERY = "*"
+BOUNDS = ("sign", "at_least", "at_most", "between", "robustness")
+CONDITIONS = (
+    *(
+        "back-door",
+        "adjustment",
+        "front-door",
+        "instrument",
+        "order",
+        "selection",
+        "inputs",
+        "mediator",
+    ),
+    *("treatment-mediator", "treatment-outcome", "mediator-outcome", "leakage", "population"),
+    *("overlap", "relevance", "independent-rows", "graph-fit", "missing-data", "model-fit"),
+    *("sign", "at-least", "at-most", "robustness"),
+)
+_CHOICES = {
+    "sign": ("positive", "negative"),
+    "model_fit": ("agrees", "cannot tell"),
+    "expect_failure": CONDITIONS,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
-    """That an effect is identified. What is left as None comes from the graph's marks."""
+    """That a curve shows an effect. What is left as None comes from the graph's marks."""
 
     graph: Graph | str | os.PathLike[str]
-    feature: str | None = None
+    #: A name, several, or "*" for every input.
+    feature: str | tuple[str, ...] | None = None
     effect: str = "auto"
     name: str | None = None
     inputs: tuple[str, ...] | None = None
     outcome: str | None = None
     on_model: bool = False
     method: str = "auto"
+    instrument: str | None = None
     data: Any = None
+    model: Any = None
     #: Never "auto", under which the data could change the question.
     population: str = "all"
     cluster: Any = None
+    weights: Any = None
+    #: The least that will do.
+    model_fit: str = "agrees"
+    sign: str | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+    between: tuple[Any, ...] | None = None
+    robustness: float | None = None
+    expect_failure: str | None = None
     reading: Reading = field(default_factory=Reading)
+    #: For `load_model`, and for `explain`.
+    loading: Mapping[str, Any] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
+    #: The file and the line that state it.
+    source: tuple[str, int | None] | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        if population_named(self.population) is None:
+            raise CausalvizError(
+                'population must be "all" or "local", so that the data cannot change the question.'
+            )
+        for key, choices in _CHOICES.items():
+            if (value := getattr(self, key)) is not None and value not in choices:
+                raise unknown_name(value, choices, f"the choices for {key}")
+        for key in ("at_least", "at_most", "robustness"):
+            value = getattr(self, key)
+            if value is not None and (
+                isinstance(value, bool) or not isinstance(value, Real) or not isfinite(value)
+            ):
+                raise CausalvizError(f"{key} must be a number, not {value!r}.")
+        if not 0 <= (self.robustness or 0) < 1:
+            raise CausalvizError(f"robustness is a share from 0 to below 1; got {self.robustness}.")
+        if self.between is not None and (isinstance(self.between, str) or len(self.between) != 2):
+            raise CausalvizError(f"between is two values of the feature; got {self.between!r}.")
+        if self.feature == ():
+            raise CausalvizError("the list of features is empty.")
+        if self.on_model and self.outcome is not None:
+            raise CausalvizError("a claim is about an outcome or about the model, not both.")
+
+    @property
+    def bounded(self) -> list[str]:
+        """The keys that ask something of the effect's size."""
+        return [key for key in BOUNDS if getattr(self, key) is not None]
 
 
 @dataclass(frozen=True)
 class Finding:
-    """The result of testing a claim. With an `error` it could not be tested."""
+    """The result of testing a claim about one feature. With an `error` it could not be tested.
+
+    Attributes
+    ----------
+    conditions : tuple of Condition
+        Those beyond the verdict's: of the inputs, the data, the model and the bounds.
+    changes : tuple of str
+        How it differs from the baseline.
+    """
 
     claim: Claim
     verdict: Verdict | None = None
-    data_conditions: tuple[Condition, ...] = ()
-    passed: bool = False
+    conditions: tuple[Condition, ...] = ()
     notes: tuple[str, ...] = ()
+    result: Explanation | None = None
+    changes: tuple[str, ...] = ()
     error: str | None = None
+
+    @property
+    def failures(self) -> list[Condition]:
+        own = () if self.verdict is None else self.verdict.conditions
+        return [condition for condition in (*own, *self.conditions) if condition.failed]
+
+    @property
+    def reason(self) -> str | None:
+        """Why the claim does not hold, in one line."""
+        failures, expected = self.failures, self.claim.expect_failure
+        if self.error or (failures and expected is None):
+            return self.error or f"{failures[0].name}: {failures[0].detail}"
+        if expected is not None and expected not in [condition.name for condition in failures]:
+            return f"{expected} was expected to fail, and does not"
+        return f"baseline: {self.changes[0]}" if self.changes else None
+
+    @property
+    def passed(self) -> bool:
+        return self.reason is None
 
     @property
     def name(self) -> str:
@@ -51,11 +154,6 @@ class Finding:
         if self.verdict is None:
             return f"{self.claim.effect} effect of {self.claim.feature}"
         return self.verdict.estimand
-
-    @property
-    def remedies(self) -> list[str]:
-        """What to do about the conditions that the data fail."""
-        return [remedy for c in self.data_conditions if c.failed for remedy in c.remedies]
 
     @property
     def graph_file(self) -> str | None:
@@ -73,21 +171,9 @@ def stated_effect(effect: object) -> str:
     return str(effect)
 
 
-def stated_population(population: object) -> str:
-    """Refuse "auto", under which the data could change the question unnoticed."""
-    if population_named(population) is None:
-        raise CausalvizError(
-            'population must be "all" or "local", so that the data cannot change the question.'
-        )
-    return str(population)
-
-
 def complete(claim: Claim) -> Claim:
-    """Read the claim's graph, and fill in from its marks what the claim leaves open."""
-    graph = as_graph(claim.graph)
-    if claim.on_model and claim.outcome is not None:
-        raise CausalvizError("a claim is about an outcome or about the model, not both.")
-    feature, outcome, inputs = claim.feature, claim.outcome, claim.inputs
+    """Read the claim's graph, and fill in its feature and target from the marks."""
+    graph, feature, outcome = as_graph(claim.graph), claim.feature, claim.outcome
     if feature is None:
         feature = only_marked(graph.exposures, "exposure", "Name one with --feature.")
     if outcome is None and not claim.on_model:
@@ -96,72 +182,11 @@ def complete(claim: Claim) -> Claim:
             "(in a claims file: outcome, or on_model = true)."
         )
         outcome = only_marked(graph.outcomes, "outcome", advice)
-    inputs = marked_inputs(graph, feature, outcome) if inputs is None else inputs
-    if inputs is not None and feature not in inputs:
-        inputs = (feature, *inputs)
-    return replace(claim, graph=graph, feature=feature, outcome=outcome, inputs=inputs)
+    return replace(claim, graph=graph, feature=feature, outcome=outcome)
 
 
-def ask_graph(claim: Claim) -> Verdict:
-    """Put a completed claim to its graph."""
-    assert claim.feature is not None
-    return analyze(
-        as_graph(claim.graph),
-        claim.feature,
-        inputs=claim.inputs,
-        outcome=claim.outcome,
-        effect=claim.effect,
-        method=claim.method,
-    )
-
-
-def check(claim: Claim) -> Finding:
-    """Test a claim on its graph and, if it has data, by every check that `explain` runs."""
-    question, population = complete(claim), stated_population(claim.population)
-    verdict = ask_graph(question)
-    if claim.data is None:
-        return Finding(claim, verdict, passed=verdict.identified)
-
-    from causalviz.pipeline.job import Job
-    from causalviz.pipeline.labelling import check_feature
-    from causalviz.pipeline.options import Options
-    from causalviz.results.label import is_causal
-
-    options = Options(
-        inputs=question.inputs,
-        outcome=verdict.outcome,
-        population=population,
-        cluster=claim.cluster,
-    )
-    graph = as_graph(question.graph)
-    job = Job.of(
-        None,
-        load_data(claim.data, graph, claim.cluster, question.inputs or (), claim.reading),
-        graph,
-        options,
-        verdict.feature,
-    )
-    job.table.require([verdict.feature, *(job.inputs or ())])
-    notes = list(job.variables.notes(verdict.feature, ()))
-    asked = job.inputs, verdict.outcome, claim.effect, claim.method, None, job.variables.opaque
-    verdict = Verdict.on(ask(job.graph, verdict.feature, *asked)).for_the_data()
-    conditions = check_feature(job, verdict) if verdict.identified else ()
-    if verdict.identified and verdict.outcome is None:
-        notes.append("the checks that need a model were not run")
-    return Finding(claim, verdict, conditions, is_causal(verdict, conditions), tuple(notes))
-
-
-def load_data(
-    data: Any,
-    graph: Graph,
-    cluster: Any,
-    inputs: Iterable[str] = (),
-    reading: Reading | None = None,
-) -> Any:
-    """Read `data` if it is a file's path."""
-    if not isinstance(data, str | os.PathLike):
-        return data
-    from causalviz.io.tables import read_table
-
-    needed = {*graph.nodes, *inputs, *([cluster] if isinstance(cluster, str) else [])}
-    return read_table(data, needed.difference(graph.latent), reading)
+def stated_inputs(claim: Claim, feature: str) -> tuple[str, ...] | None:
+    """Give the inputs of a completed claim that has no model. The feature is always one."""
+    if claim.inputs is None:
+        return marked_inputs(as_graph(claim.graph), feature, claim.outcome)
+    return claim.inputs if feature in claim.inputs else (feature, *claim.inputs)

@@ -1,12 +1,14 @@
 """Read ``[[tool.causalviz.claims]]`` from a TOML file."""
 
+import re
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from causalviz.claims.claim import Claim, stated_effect, stated_population
+from causalviz.claims.claim import Claim, stated_effect
 from causalviz.errors import CausalvizError, unknown_name
+from causalviz.io.models import is_import_name
 from causalviz.io.reading import Reading
 from causalviz.io.text import read_utf8
 
@@ -14,15 +16,28 @@ MAX_SIZE = 1_000_000
 _TABLE = "[[tool.causalviz.claims]]"
 _REQUIRED = ("graph", "feature", "effect")
 _READING = ("sheet", "encoding", "sep", "decimal")
+_LOADING, _OPTIONS = ("allow_pickle", "trust", "missing"), ("response", "derived", "seed")
+_NAMES = (list, 'a list of names, as in ["age", "sex"]')
 _TYPES: dict[str, tuple[Any, str]] = {
     **dict.fromkeys(
-        (*_REQUIRED, "name", "outcome", "method", "data", "population", *_READING),
+        (
+            *("graph", "effect", "name", "outcome", "method", "instrument", "data", "model"),
+            *("population", "weights", "model_fit", "sign", "expect_failure", *_READING),
+        ),
         (str, "text in quotes"),
     ),
+    **dict.fromkeys(("at_least", "at_most", "robustness", "missing"), ((int, float), "a number")),
+    **dict.fromkeys(("on_model", "allow_pickle"), (bool, "true or false, with no quotes")),
+    "feature": ((str, list), 'a name in quotes, a list of names, or "*"'),
     "cluster": ((str, int), "a column's name in quotes, or the length of a block of rows"),
-    "inputs": (list, 'a list of names, as in ["age", "sex"]'),
-    "on_model": (bool, "true or false, with no quotes"),
+    "inputs": _NAMES,
+    "trust": _NAMES,
+    "between": (list, "a list of two values, as in [0, 1]"),
+    "response": ((str, int), "a class"),
+    "seed": (int, "a whole number"),
+    "derived": (dict, 'a table, as in { bmi = "module:function" }'),
 }
+_HEADING = re.compile(r"\s*\[\[\s*tool\s*\.\s*causalviz\s*\.\s*claims\s*\]\]")
 
 
 def read_claims(path: Path) -> list[Claim]:
@@ -36,10 +51,11 @@ def read_claims(path: Path) -> list[Claim]:
         raise CausalvizError(f"{path}: {error}") from None
     except ValueError as error:
         raise CausalvizError(f"{path} is not valid TOML: {error}.") from None
-    claims = []
+    claims, lines = [], [n for n, line in enumerate(text.split("\n"), 1) if _HEADING.match(line)]
     for number, table in enumerate(tables, start=1):
         try:
-            claims.append(_claim(table, path.parent))
+            line = lines[number - 1] if len(lines) == len(tables) else None
+            claims.append(_claim(table, path, line))
         except CausalvizError as error:
             raise CausalvizError(f"{path}, claim {number}: {error}") from None
     return claims
@@ -55,26 +71,37 @@ def _claim_tables(document: dict[str, Any]) -> list[dict[str, Any]]:
                 raise CausalvizError(f"[[{prefix}{key}.claims]] should be {_TABLE}.")
     settings = _table(tools.get("causalviz"))
     for key in settings:
-        if key != "claims":
-            raise unknown_name(key, ["claims"], "the keys of [tool.causalviz]")
-    tables = settings.get("claims")
+        if key != "claims" and key not in _TYPES:
+            raise unknown_name(key, ["claims", *_TYPES], "the keys of [tool.causalviz]")
+    tables = settings.pop("claims", None)
     if not tables:
         raise CausalvizError(f"there are no claims. Add a {_TABLE} table, or name a graph file.")
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise CausalvizError(f"each claim must be a table headed {_TABLE}, with double brackets.")
-    return tables
+    # A claim's own target replaces the default one, of either kind.
+    untargeted = {
+        key: value for key, value in settings.items() if key not in ("outcome", "on_model")
+    }
+    return [
+        (untargeted if "outcome" in own or own.get("on_model") else settings) | own
+        for own in tables
+    ]
 
 
 def _table(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _claim(table: dict[str, Any], folder: Path) -> Claim:
+def _claim(table: dict[str, Any], path: Path, line: int | None) -> Claim:
     for key, value in table.items():
         if key not in _TYPES:
             raise unknown_name(key, _TYPES, "the keys of a claim")
         kind, wording = _TYPES[key]
-        items = value if isinstance(value, list) else [value] if kind is str else []
+        items = (
+            value
+            if isinstance(value, list) and key != "between"
+            else [value] * isinstance(value, str)
+        )
         if not isinstance(value, kind) or not all(_is_text(item) for item in items):
             raise CausalvizError(f"{key} must be {wording}, not {value!r}.")
     for key in _REQUIRED:
@@ -82,11 +109,23 @@ def _claim(table: dict[str, Any], folder: Path) -> Claim:
             choices = ' It is "total" or "direct".' if key == "effect" else ""
             raise CausalvizError(f"the key {key!r} is required.{choices}")
     stated_effect(table["effect"])
-    stated_population(table.get("population", "all"))
-    paths: dict[str, Any] = {key: folder / table[key] for key in ("graph", "data") if key in table}
-    inputs: dict[str, Any] = {"inputs": tuple(table["inputs"])} if "inputs" in table else {}
-    reading = Reading(**{key: table.pop(key) for key in _READING if key in table})
-    return Claim(**(table | paths | inputs), reading=reading)
+    table = {
+        key: tuple(value) if isinstance(value, list) else value for key, value in table.items()
+    }
+    for key in ("graph", "data", "model"):
+        if key in table and not (key == "model" and is_import_name(table[key])):
+            table[key] = path.parent / table[key]
+    reading, loading, options = (
+        {key: table.pop(key) for key in keys if key in table}
+        for keys in (_READING, _LOADING, _OPTIONS)
+    )
+    return Claim(
+        **table,
+        reading=Reading(**reading),
+        loading=loading,
+        options=options,
+        source=(path.as_posix(), line),
+    )
 
 
 def _is_text(value: Any) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from causalviz.claims.claim import Finding
+from causalviz.claims.markdown import markdown
 from causalviz.errors import list_names
 from causalviz.results.condition import FORMAT_VERSION, condition_lines, remedy_lines
 
@@ -19,17 +20,21 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 def describe(finding: Finding, *, fragile: bool = False) -> str:
     """Give the verdict, its conditions and remedies, and what the data said."""
-    verdict = finding.verdict
+    verdict, changes = finding.verdict, [f"changed  {change}" for change in finding.changes]
     if verdict is None:
-        return str(finding.error)
+        return finding.error or "\n".join(changes)
     heading, _, body = str(verdict).partition("\n  ")
     if verdict.identified and not finding.passed:
-        heading = heading.replace("Identified", "Identified, but the data object", 1)
-    lines = [heading, f"inputs   {list_names(verdict.inputs, most=30)}", body]
-    if finding.data_conditions:
-        lines += ["On the data:", *condition_lines(finding.data_conditions)]
+        heading = heading.replace("Identified", "Identified, but the claim fails", 1)
+    lines = [heading, *changes, f"inputs   {list_names(verdict.inputs, most=30)}", body]
+    if expected := finding.claim.expect_failure:
+        lines.insert(1, f"expects  {expected} to fail")
+    if finding.conditions:
+        lines += ["Beyond the graph:", *condition_lines(finding.conditions)]
     lines += [f"note     {note}" for note in finding.notes]
-    lines += remedy_lines(c.remedies for c in finding.data_conditions if c.failed)
+    lines += remedy_lines(c.remedies for c in finding.conditions if c.failed)
+    if changes:
+        lines.append("If the changes are meant, record them with --update.")
     if fragile and verdict.identified:
         if verdict.fragile:
             lines.append("Any one of these missing edges would overturn it:")
@@ -69,14 +74,16 @@ def _record(finding: Finding, fragile: bool) -> dict[str, Any]:
         "population": finding.claim.population,
         "passed": finding.passed,
         "error": finding.error,
+        "reason": finding.reason,
+        "changes": list(finding.changes),
         "notes": list(finding.notes),
     }
     if finding.verdict is None:
         return record
     verdict = finding.verdict.to_dict(fragile=fragile)
-    del verdict["version"]
-    verdict["conditions"] += [condition.to_dict() for condition in finding.data_conditions]
-    verdict["remedies"] += finding.remedies
+    del verdict["version"], verdict["graph"], verdict["asked"]
+    verdict["conditions"] += [condition.to_dict() for condition in finding.conditions]
+    verdict["remedies"] += [r for c in finding.conditions if c.failed for r in c.remedies]
     return record | verdict
 
 
@@ -92,7 +99,7 @@ def _junit(findings: Sequence[Finding], fragile: bool) -> str:
         case = ElementTree.SubElement(suite, "testcase", names)
         tag = {"pass": "system-out", "fail": "failure", "error": "error"}[status]
         text = _xml(describe(finding, fragile=fragile))
-        summary = {} if finding.passed else {"message": text.partition("\n")[0]}
+        summary = {} if finding.passed else {"message": _xml(str(finding.reason))}
         ElementTree.SubElement(case, tag, summary).text = text
     ElementTree.indent(root)
     # Character references keep the document right in whatever encoding it is redirected to.
@@ -107,10 +114,12 @@ def _github(findings: Sequence[Finding], fragile: bool) -> str:
     """One workflow command a claim, escaped so that no name can start another."""
     lines = []
     for finding in findings:
-        properties = {"file": finding.graph_file, "title": finding.name}
-        pairs = ",".join(f"{k}={_escape(v, ':,')}" for k, v in properties.items() if v)
+        file, line = finding.claim.source or (finding.graph_file, None)
+        properties = {"file": file, "line": line, "title": finding.name}
+        pairs = ",".join(f"{k}={_escape(str(v), ':,')}" for k, v in properties.items() if v)
+        text = dict.fromkeys(filter(None, [finding.reason, describe(finding, fragile=fragile)]))
         level = "notice" if finding.passed else "error"
-        lines.append(f"::{level} {pairs}::{_escape(describe(finding, fragile=fragile))}")
+        lines.append(f"::{level} {pairs}::" + _escape("\n".join(text)))
     return "\n".join(lines)
 
 
@@ -123,4 +132,5 @@ FORMATS: dict[str, Callable[[Sequence[Finding], bool], str]] = {
     "json": _json,
     "junit": _junit,
     "github": _github,
+    "markdown": markdown,
 }

@@ -60,7 +60,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _verdict(graph: "Graph", question: dict[str, Any]) -> "Verdict | None":
     """Return None if there is no whole question, and only colours were asked for."""
-    from causalviz.claims.claim import Claim, ask_graph, complete
+    from causalviz.claims.claim import Claim, complete, stated_inputs
+    from causalviz.claims.gate import question_of, verdict_on
+    from causalviz.identify.question import ask
 
     try:
         claim = complete(Claim(graph=graph, **question))
@@ -69,7 +71,8 @@ def _verdict(graph: "Graph", question: dict[str, Any]) -> "Verdict | None":
             return None
         raise
     try:
-        return ask_graph(claim)
+        feature: Any = claim.feature
+        return verdict_on(ask(graph, feature, stated_inputs(claim, feature), *question_of(claim)))
     except CausalvizError as error:
         if question:
             raise

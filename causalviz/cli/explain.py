@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from causalviz.cli.output import say
-from causalviz.cli.question import add_cluster, add_reading, reading_from, split_names
+from causalviz.cli.question import add_cluster, add_loading, add_reading, reading_from, split_names
 from causalviz.errors import CausalvizError, list_names
 from causalviz.estimands import METHODS, Population
 from causalviz.io.saving import FIGURES, require_writable, write_figure, write_file
@@ -61,17 +61,8 @@ def _add_model_options(group: Any) -> None:
         metavar="Y",
         help="fit a default model of column Y, which is the outcome if the graph has it",
     )
+    add_loading(group)
     add = group.add_argument
-    add("--allow-pickle", action="store_true", help="load a pickle or joblib file, which runs code")
-    add("--trust", metavar="TYPE", action="append", default=[], help="allow a type in a skops file")
-    add("--missing", metavar="NUMBER", type=float, help="XGBoost's missing=, which its files lack")
-    add(
-        "--derived",
-        metavar="NAME=MODULE:FUNCTION",
-        action="append",
-        default=[],
-        help="how to compute a node that is derived from several others",
-    )
     add(
         "--inputs",
         metavar="A,B",
@@ -129,7 +120,7 @@ def _explain(arguments: argparse.Namespace) -> Explanation | Explanations:
     from causalviz.api import explain, explain_all
     from causalviz.graph import read_graph
     from causalviz.io.model_categories import with_model_categories
-    from causalviz.io.models import load_functions, load_model
+    from causalviz.io.models import load_functions, load_model, response_named
     from causalviz.io.tables import read_table
     from causalviz.models.inputs import input_names
 
@@ -157,7 +148,7 @@ def _explain(arguments: argparse.Namespace) -> Explanation | Explanations:
         model = _fit(arguments, graph, data)
         if arguments.outcome is None and arguments.fit in graph:
             options["outcome"] = arguments.fit
-    options["response"] = _response(arguments.response, model, data.get(options["outcome"]))
+    options["response"] = response_named(arguments.response, model, data.get(options["outcome"]))
     if arguments.feature is None:
         return explain_all(model, data, graph, **options)
     return explain(model, data, graph, arguments.feature, by=arguments.by, **options)
@@ -189,15 +180,6 @@ def _fit(arguments: argparse.Namespace, graph: Graph, data: Any) -> Any:
         )
     rows = table.sample(SAMPLE_ROWS, arguments.seed)
     return fit_default(rows.frame, inputs, target, rows.weights, arguments.seed)
-
-
-def _response(typed: str | None, model: Any, outcome: Any) -> Any:
-    """Read a class or an output's number from the text that names it."""
-    unmodelled = model is None and typed is not None and outcome is not None
-    for level in outcome.unique() if unmodelled else getattr(model, "classes_", ()):
-        if str(level) == typed:
-            return level
-    return int(typed) if typed and typed.isdecimal() else typed
 
 
 def _write(result: Explanation | Explanations, path: Path, arguments: argparse.Namespace) -> None:

@@ -7,12 +7,14 @@ from typing import Any
 from causalviz.estimands import METHODS
 from causalviz.io.reading import Reading
 
-_OPTIONS = ("feature", "inputs", "outcome", "on_model", "effect", "method")
+_OPTIONS = ("feature", "inputs", "outcome", "on_model", "effect", "method", "instrument")
 
 
 def add_question(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the question")
-    group.add_argument("--feature", metavar="X", help="default: the graph's exposure")
+    group.add_argument(
+        "--feature", metavar="X", action="append", help="default: the graph's exposure"
+    )
     group.add_argument(
         "--inputs",
         metavar="A,B",
@@ -35,8 +37,9 @@ def add_question(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--method",
         choices=("auto", *METHODS),
-        help="default: auto, the first that is identified",
+        help="default: auto, a plain curve if the inputs are given, or else the first identified",
     )
+    group.add_argument("--instrument", metavar="Z", help="use this node as an instrument")
 
 
 def add_cluster(group: Any) -> None:
@@ -45,6 +48,20 @@ def add_cluster(group: Any) -> None:
         metavar="COLUMN",
         type=lambda text: int(text) if text.isdecimal() else text,
         help="the column within which rows are dependent; or a number, for blocks of that many",
+    )
+
+
+def add_loading(group: Any) -> None:
+    add = group.add_argument
+    add("--allow-pickle", action="store_true", help="load a pickle or joblib file, which runs code")
+    add("--trust", metavar="TYPE", action="append", default=[], help="allow a type in a skops file")
+    add("--missing", metavar="NUMBER", type=float, help="XGBoost's missing=, which its files lack")
+    add(
+        "--derived",
+        metavar="NAME=MODULE:FUNCTION",
+        action="append",
+        default=[],
+        help="how to compute a node that is derived from several others",
     )
 
 
@@ -63,6 +80,8 @@ def reading_from(arguments: argparse.Namespace) -> Reading:
 def question_from(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return the options that were given, as arguments for a Claim."""
     given = {name: getattr(arguments, name) for name in _OPTIONS}
+    if features := given["feature"]:
+        given["feature"] = tuple(features) if features[1:] else features[0]
     if given["inputs"] is not None:
         given["inputs"] = tuple(given["inputs"])
     return {name: value for name, value in given.items() if value is not None}

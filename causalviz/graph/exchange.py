@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from causalviz.graph.mixed import Graph
 
 
-def to_dagitty(graph: "Graph") -> str:
+def to_dagitty(graph: "Graph", implied: bool) -> str:
     lines = []
     for node in graph.nodes:
         attributes = [*(f"tier={n}" for n in _tier(graph, node).values()), *graph.marks(node)]
@@ -27,7 +27,10 @@ def to_dagitty(graph: "Graph") -> str:
         a, arrow, b = edge
         bend = f" [pos={_point(*graph.bends[edge])}]" if edge in graph.bends else ""
         lines.append(f"{quote(a)} {arrow} {quote(b)}{bend}")
-    lines += [f"{quote(a)} {arrow} {quote(b)} [implied=true]" for a, arrow, b in _spelt_out(graph)]
+    lines += [
+        f"{quote(a)} {arrow} {quote(b)} [implied=true]"
+        for a, arrow, b in (_spelt_out(graph) if implied else ())
+    ]
     return "dag {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
 
 

@@ -272,9 +272,9 @@ class Graph:
 
         return plot.draw_graph(self, ax)
 
-    def to_dagitty(self) -> str:
-        """Return dagitty text that reads back as this graph."""
-        return exchange.to_dagitty(self)
+    def to_dagitty(self, *, implied: bool = True) -> str:
+        """Return dagitty text that reads back as this graph, with any edges `implied` by tiers."""
+        return exchange.to_dagitty(self, implied)
 
     def to_dot(self) -> str:
         """Return DOT text that reads back as this graph."""
@@ -347,7 +347,7 @@ class Graph:
     __delattr__ = __setattr__
 
     def __str__(self) -> str:
-        return self.to_dagitty()
+        return self.to_dagitty(implied=False)
 
     def __repr__(self) -> str:
         counts = len(self.nodes), len(self.directed), len(self.bidirected)

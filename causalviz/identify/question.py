@@ -192,7 +192,7 @@ def ask(
     if isinstance(inputs, str) or not isinstance(inputs, Iterable | None):
         raise CausalvizError(f"inputs must be a list of names, not {inputs!r}.")
     named = [] if inputs is None else list(inputs)
-    graph = with_derived(graph, _dummies(graph, named))
+    graph = with_derived(graph, dummies_among(graph, named))
     for name in named:
         _check_measured(graph, latent.difference(opaque), "input", name)
     behind = variables_behind(graph, {feature, outcome, by, instrument})
@@ -237,7 +237,7 @@ def marked_inputs(graph: Graph, feature: str, outcome: str | None) -> tuple[str,
     return (feature, *others) if graph.adjusted else None
 
 
-def _dummies(graph: Graph, inputs: list[str]) -> dict[str, tuple[str, ...]]:
+def dummies_among(graph: Graph, inputs: list[str]) -> dict[str, tuple[str, ...]]:
     """Go by names alone, so only where the variable is not an input too: `age_of_car` is none."""
     variables = set(graph.nodes).difference(graph.latent, map(str, inputs))
     found = {n: dummy_of(n, variables) for n in inputs if isinstance(n, str) and n not in graph}

@@ -356,6 +356,13 @@ class Verdict:
             "not_held": list(self.not_held),
             "conditions": [condition.to_dict() for condition in self.conditions],
             "remedies": [str(remedy) for remedy in self.remedies],
+            "graph": self.graph.to_dagitty(implied=False),
+            "asked": {
+                "effect": self.question.effect,
+                "method": self.question.method and self.question.method.name,
+                "inputs_named": self.question.named,
+                "instrument": self.question.instrument,
+            },
         }
         if fragile:
             record["fragile"] = [list(edge.edges()[0]) for edge in self.fragile]

@@ -63,7 +63,7 @@ def load_model(
 
 def _load(source: str, allow_pickle: bool, trust: Sequence[str]) -> Any:
     path = Path(source)
-    if _IMPORT_NAME.fullmatch(source) and not path.exists():
+    if is_import_name(source) and not path.exists():
         return _import(source)
     with path.open("rb") as file:
         start = file.read(4096)
@@ -91,11 +91,24 @@ def _load(source: str, allow_pickle: bool, trust: Sequence[str]) -> Any:
 def load_functions(sources: Mapping[str, str]) -> dict[str, Any]:
     """Import the function of each derived node."""
     for name, source in sources.items():
-        if not _IMPORT_NAME.fullmatch(source):
+        if not is_import_name(source):
             raise CausalvizError(
                 f"name the function of {name} as package.module:name, not {source!r}."
             )
     return {name: _import(source) for name, source in sources.items()}
+
+
+def is_import_name(source: str) -> bool:
+    return _IMPORT_NAME.fullmatch(source) is not None
+
+
+def response_named(typed: str | None, model: Any, outcome: Any) -> Any:
+    """Read a class or an output's number from the text that names it."""
+    unmodelled = model is None and typed is not None and outcome is not None
+    for level in outcome.unique() if unmodelled else getattr(model, "classes_", ()):
+        if str(level) == typed:
+            return level
+    return int(typed) if typed and typed.isdecimal() else typed
 
 
 def _import(source: str) -> Any:

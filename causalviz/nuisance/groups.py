@@ -120,7 +120,7 @@ def fixes(labels: Floats, values: Floats) -> bool:
 
 def within(values: Floats, groupings: Sequence[Grouping], weights: Floats) -> Floats:
     """Take out a fixed effect for every group, by alternating projections (Gaure 2013)."""
-    for _ in range(1 if len(groupings) < 2 else 50):
+    for _ in range((1 if len(groupings) < 2 else 50) * bool(values.size)):
         for grouping in groupings:
             values = values - grouping.means(values, weights)
     return values

@@ -56,7 +56,9 @@ class Answer:
         size = max(FEWEST_AT_LEVEL, len(values) // MOST_STRETCHES)
         distinct, counts = np.unique(values, return_counts=True)
         alone = (counts >= size) | (len(distinct) <= MOST_STRETCHES)
-        edges = np.union1d(np.sort(values)[::size], distinct[alone | np.roll(alone, 1)])
+        edges = np.union1d(
+            np.sort(values)[: len(values) - size + 1 : size], distinct[alone | np.roll(alone, 1)]
+        )
         places = np.searchsorted(edges, values, "right") - 1
         if len(totals := np.bincount(places, weights)) < 2:
             return None

@@ -24,7 +24,11 @@ from causalviz.results.explanation import Explanation
 
 def explain_feature(job: Job, feature: str) -> Explanation:
     """Identify, estimate, check and label."""
-    verdict = identify(job, feature)
+    return explain_verdict(job, identify(job, feature))
+
+
+def explain_verdict(job: Job, verdict: Verdict) -> Explanation:
+    """Estimate, check and label what the graph has been asked."""
     with one_thread():
         subject = settle(job, verdict, pose(job, estimand_of(verdict)))
         answer = answer_of(subject)
@@ -82,6 +86,7 @@ def explanation_of(job: Job, subject: Subject, answer: Answer) -> Explanation:
         class_rows=np.nansum(outcome.values) / problem.sample.fraction
         if is_class and outcome
         else np.inf,
+        deviation=problem.deviation if outcome and problem.enough_rows else np.nan,
         scope=scope,
         weighting=weighting(
             subject.compared, subject.compared.steps if problem.estimand.instrument else steps

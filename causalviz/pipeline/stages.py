@@ -36,8 +36,8 @@ from causalviz.results.grid import Grid
 from causalviz.thresholds import SAMPLE_CELLS
 
 
-def identify(job: Job, feature: str, effect: str | None = None) -> Verdict:
-    """Put the question to the graph."""
+def require_curve(job: Job, feature: str) -> None:
+    """Refuse a feature that the data cannot vary."""
     if not isinstance(feature, str):
         raise CausalvizError(
             f"explain takes the name of one feature, not {feature!r}. For several, use "
@@ -48,6 +48,11 @@ def identify(job: Job, feature: str, effect: str | None = None) -> Verdict:
         raise NoCurve(f"No two rows are alike in {feature!r}, so it has no curve.")
     if feature in job.variables.unmeasured:
         raise NoCurve(f"{feature!r} is missing in every row, so it has no curve.")
+
+
+def identify(job: Job, feature: str, effect: str | None = None) -> Verdict:
+    """Put the question to the graph."""
+    require_curve(job, feature)
     options, graph = job.options, job.graph
     inputs, effect, method = job.inputs, effect or options.effect, options.method
     if job.predictor is None and options.outcome in graph:
@@ -56,6 +61,7 @@ def identify(job: Job, feature: str, effect: str | None = None) -> Verdict:
         effect = "total" if method == "auto" and effect == "auto" else effect
     rest = options.by, job.variables.opaque, options.instrument
     question = ask(graph, feature, inputs, options.outcome, effect, method, *rest)
+    question = replace(question, named=job.inputs is not None)
     if job.predictor is None and question.method is None and question.effect == "total":
         # There are no inputs for a plain curve to hold.
         tried = [Verdict.on(replace(question, method=own)) for own in (ADJUSTED_PD, FRONT_DOOR)]

@@ -45,6 +45,8 @@ def draw_explanation(
         Draw the bounds under a hidden cause of this strength, or as strong as this confounder.
     """
     width = FeatureAxis.of(explanation.grid).width
+    if graph and explanation.verdict.graph is None:
+        explanation.verdict.plot()  # That says why there is none.
     if graph and ax is None:
         graph_width, graph_height = plot.graph_size(explanation.verdict)
         with new_figure(width + graph_width, max(HEIGHT, graph_height)) as figure:

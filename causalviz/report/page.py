@@ -107,7 +107,7 @@ def _render(explanations: Explanations, verdict: Verdict, sources: Mapping[str, 
         skipped=explanations.skipped,
         withheld=explanations.withheld,
         verdict=verdict,
-        graph=_graph_picture(draw_graph, verdict.graph),
+        graph=verdict.graph and _graph_picture(draw_graph, verdict.graph),
         overview=_overview(explanations) if explanations else None,
         sections=[_section(explanations, name) for name in explanations],
         facts={**sources, **_facts(explanations)},
@@ -119,7 +119,7 @@ def _section(explanations: Explanations, name: Any) -> Section:
     width = FeatureAxis.of(explanation.grid).width - WIDTH + _CURVE_WIDTH
     curve = picture(partial(plot.draw_explanation, explanation), width, _CURVE_HEIGHT)
     lit_graph = None
-    if failure := witness(explanation):
+    if (failure := witness(explanation)) and explanation.verdict.graph is not None:
         draw = partial(plot.draw_verdict, explanation.verdict, path=failure.path)
         lit_graph = _graph_picture(draw, explanation.verdict)
     return Section(curve_name(explanations, name), explanation, curve, lit_graph)

@@ -13,8 +13,9 @@ import pandas as pd
 
 from causalviz.errors import unknown_key
 from causalviz.results.condition import FORMAT_VERSION
-from causalviz.results.explanation import Explanation, plain_json
+from causalviz.results.explanation import Explanation
 from causalviz.results.sensitivity import Sensitivity
+from causalviz.results.storing import plain_json
 from causalviz.results.withholding import withhold_groups
 from causalviz.thresholds import FEWEST_SHOWN
 

@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 
 Status = Literal["holds", "fails", "untestable", "assumed"]
 
-#: The version of every JSON result. Raise it, with a migration, when a key changes meaning.
-FORMAT_VERSION = 1
+#: The version of every JSON result. Raise it, and teach `load` the old one, when its keys change.
+FORMAT_VERSION = 2
 
 
 class Path(tuple[str, ...]):
@@ -81,7 +81,20 @@ class Condition:
             "detail": self.detail,
             "path": None if self.path is None else list(self.path),
             "arrows": None if self.path is None else list(self.path.arrows),
+            "remedies": list(self.remedies) * self.failed,
         }
+
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> Self:
+        """Read what `to_dict` wrote, in any format version."""
+        path = None if record["path"] is None else Path(record["path"], record["arrows"])
+        return cls(
+            record["name"],
+            record["status"],
+            record["detail"],
+            path,
+            tuple(record.get("remedies", ())),
+        )
 
     def __str__(self) -> str:
         return condition_lines([self])[0]

@@ -52,10 +52,12 @@ class Contrast:
                 "with the feature or the outcome: its E-value "
                 f"({self.e_value_of_interval:.3g} for the interval).{hidden}"
             )
+        interval = f"95% interval {self.lower:.4g} to {self.upper:.4g}{fixed}"
+        interval = "its interval is absent" if np.isnan(self.lower) else interval
         return (
             f"{self.label}\n  from {write_value(self.a)} to {write_value(self.b)}: "
             f"{measure}{self.estimate:.4g} "
-            f"(95% interval {self.lower:.4g} to {self.upper:.4g}{fixed}){hidden}"
+            f"({interval}){hidden}"
         )
 
 
@@ -76,13 +78,18 @@ def contrast_of(result: Explanation, a: Any, b: Any) -> Contrast:
         change = judged.misfit.widen(change, judged.grid.locate([a, b]), judged)
     covered = curve.covers([a, b]) & judged.covers([a, b])
     objections = list(_objections(result, a, b, covered, change))
-    if curve is judged and judged.misfit is None and _unresolved(judged, a, b):
+    if (
+        curve is judged
+        and judged.misfit is None
+        and result.source == "model"
+        and _unresolved(judged, a, b)
+    ):
         detail = "the model was not read at values this close; pass them in grid="
         objections.append(Condition.fails("overlap", detail))
     if result.pairs and a != b:
         start, end = judged.grid.locate([a, b])
         if pair := result.pairs.get((start, end)):
-            change, result = pair.band, replace(result, weighting=pair.weighting)
+            change, result = pair.band, replace(result, weighting=pair.weighting, kept_label=None)
             objections = [c for c in objections if c.name != "overlap"]
             levels = f"{result.feature} = {write_value(a)} and {write_value(b)}"
             apart = Condition.fails("overlap", f"few rows are comparable between {levels}")
@@ -95,6 +102,8 @@ def contrast_of(result: Explanation, a: Any, b: Any) -> Contrast:
             objections.append(Condition.fails("overlap", detail))
     result = replace(result, conditions=(*result.conditions, *objections))
     centre, lower, upper = (float(part[0]) for part in (change.centre, *change.interval()))
+    if result.pointwise:
+        lower = upper = np.nan
     fixed = result.source == "model" and result.estimand.outcome is not None
     found = Contrast(a, b, centre, lower, upper, result.causal, result.label, fixed)
     if result.why_no_bounds or change.bias is None or not np.isfinite(centre) or a == b:

@@ -71,6 +71,19 @@ class Misfit:
     weights: Floats
     band: Band
 
+    def pooled(self, fewest: int) -> Misfit | None:
+        """Merge neighbouring stretches, until each has the weight of so many rows."""
+        places, place, total = np.zeros(len(self.points), int), 0, 0.0
+        for at, weight in enumerate(self.weights):
+            place, total = (place + 1, weight) if total >= fewest else (place, total + weight)
+            places[at] = place
+        places = places.clip(max=place - (total < fewest))
+        if places[-1] < 1:
+            return None
+        parts = (places == np.arange(places[-1] + 1)[:, None]) * self.weights
+        means = parts / parts.sum(axis=1, keepdims=True)
+        return Misfit(means @ self.points, parts.sum(axis=1), self.band.combine(means))
+
     def widen(self, change: Band, ends: Floats, curve: EffectCurve) -> Band:
         """Make a contrast no surer than the rows around its two `ends` are.
 

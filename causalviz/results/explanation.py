@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import html
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -24,6 +23,7 @@ from causalviz.results.grid import Grid
 from causalviz.results.label import is_causal, write_label
 from causalviz.results.ratio import as_ratio
 from causalviz.results.sensitivity import Sensitivity, Strength
+from causalviz.results.storing import plain_json, write_state
 from causalviz.results.withholding import withhold
 from causalviz.thresholds import COMMON_LEVEL, FEWEST_SHOWN
 
@@ -79,7 +79,7 @@ class Explanation:
     curve: EffectCurve
     judged: EffectCurve
     shares: Floats
-    counts: Floats
+    counts: Floats | None
     source: Literal["model", "data"]
     axis_label: str
     rug: Floats
@@ -87,6 +87,12 @@ class Explanation:
     seed: int
     #: How many rows have the class that is explained, if it is an outcome's.
     class_rows: float = np.inf
+    #: The size of an outcome's residuals.
+    deviation: float = np.nan
+    #: Whether each value's interval is known, but not their covariance.
+    pointwise: bool = False
+    #: The label as it was stored, or as it was before levels were withheld.
+    kept_label: str | None = None
     scope: str = ""
     weighting: str = ""
     pairs: Mapping[tuple[int, int], PairContrast] = field(default_factory=dict)
@@ -106,7 +112,11 @@ class Explanation:
     @property
     def label(self) -> str:
         """The population, effect and range after "Causal", or the reason after "Not causal"."""
-        return write_label(self)
+        return (
+            self.kept_label
+            if self.kept_label and self.kept_label.startswith("Causal") == self.causal
+            else write_label(self)
+        )
 
     @property
     def feature(self) -> str:
@@ -269,6 +279,8 @@ class Explanation:
             "curve": {name: [plain_json(v) for v in curve[name].tolist()] for name in curve},
             "model_fit": self.model_fit,
             "model_curve": other and other._record(),
+            "data_curve": self.data_curve and self.data_curve._record(),
+            "state": write_state(self),
         }
 
     def plot(
@@ -322,11 +334,3 @@ class Explanation:
             f"<strong>{html.escape(label)}</strong>"
             f'<pre style="white-space: pre-wrap">{html.escape(rest)}</pre>'
         )
-
-
-def plain_json(value: Any) -> Any:
-    """Turn one cell into a JSON value: null if it is unknown, text if JSON has no such type."""
-    if pd.isna(value):
-        return None
-    value = value.item() if isinstance(value, np.generic) else value
-    return json.loads(json.dumps(value, default=str))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from causalviz.errors import CausalvizError
-from causalviz.thresholds import FEWEST_ROWS
+from causalviz.thresholds import FEWEST_AT_LEVEL, FEWEST_ROWS
 
 if TYPE_CHECKING:
     from causalviz.results.collections import Explanations
@@ -22,16 +22,20 @@ def withhold(result: Explanation, fewest: int) -> Explanation:
     """Drop the levels with under `fewest` rows, and thin the rug to a mark for that many."""
     if not isinstance(fewest, Integral) or fewest < 0:
         raise CausalvizError(f"fewest= is a number of rows, 0 or more; got {fewest!r}.")
-    if fewest <= 1:
+    if fewest <= 1 or result.counts is None:
         return result
-    grid, rug, rows = result.grid, result.rug, int(result.counts.sum())
-    kept = np.ones(len(grid), bool)
-    if result.judged.grid.discrete:
-        places = result.judged.grid.bins(grid.values)
-        kept = (places < 0) | (result.counts[places] >= fewest)
+    grid, judged, rug, rows = result.grid, result.judged, result.rug, int(result.counts.sum())
+    kept, known = np.ones(len(grid), bool), np.ones(len(judged.grid), bool)
+    if judged.grid.discrete:
+        places, known = judged.grid.bins(grid.values), result.counts >= fewest
+        kept = (places < 0) | known[places]
     elif rows < FEWEST_ROWS:  # The grid of so small a table is its own values.
-        kept = _spaced(len(grid), rows, fewest)
+        kept, known = (_spaced(len(own), rows, fewest) for own in (grid, judged.grid))
     rug = rug[kept] if grid.discrete else rug[_spaced(len(rug), rows, fewest)]
+    place, comparison = np.cumsum(known) - 1, result.comparison
+    pairs = {
+        (place[a], place[b]): pair for (a, b), pair in result.pairs.items() if known[a] & known[b]
+    }
     notes = result.notes
     if count := int(np.sum(~kept)):
         what = "levels" if grid.discrete else "values"
@@ -39,6 +43,14 @@ def withhold(result: Explanation, fewest: int) -> Explanation:
     return replace(
         result,
         curve=result.curve.only(kept),
+        judged=replace(judged.only(known), misfit=judged.misfit and judged.misfit.pooled(fewest)),
+        shares=result.shares[known],
+        counts=result.counts[known],
+        pairs=pairs,
+        comparison=comparison
+        and replace(comparison, gap=comparison.gap.combine(np.eye(len(known))[known])),
+        overlap=result.overlap if fewest <= FEWEST_AT_LEVEL else None,
+        kept_label=result.label,
         rug=rug,
         notes=notes,
         model_curve=result.model_curve and withhold(result.model_curve, fewest),

@@ -4,9 +4,11 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
 
 import causalviz
 from causalviz.cli import main
@@ -16,6 +18,7 @@ GRAPHS = {
     "marked.dagitty": "age -> {dose pain}; dose -> level -> pain; dose [e] pain [o] age [a]",
     "hidden.dot": 'digraph { u [observed="no"]; u -> {dose pain}; dose -> pain }',
     "two.dagitty": "{a b} -> y; a [e] b [e] y [o]",
+    "collider.dagitty": "dose -> pain; dose <-> b <-> pain; dose [e] pain [o] b [a]",
     "cycle.dagitty": "a -> b -> a",
     "apart.dagitty": "{age dose} -> pain; dose [e] pain [o]",
 }
@@ -55,6 +58,12 @@ def trial(noise=1.0):
     ("arguments", "code", "words"),
     [
         ("marked.dagitty", 0, "inputs   dose and age"),
+        ("marked.dagitty --inputs dose", 1, 'use method="adjusted_pd"'),
+        ("marked.dagitty --inputs dose --method adjusted_pd", 0, "not a valid set"),
+        ("collider.dagitty", 1, "dose <-> b <-> pain"),
+        ("collider.dagitty --expect-failure back-door", 0, "expects  back-door"),
+        ("marked.dagitty --expect-failure backdoor", 2, "did you mean 'back-door'"),
+        ("plain.dagitty --feature * --outcome pain", 0, "3 of 3 claims hold"),
         ("marked.dagitty --on-model", 0, "on the model's prediction"),
         ("marked.dagitty --inputs dose --method pd", 1, "dose <- age -> pain"),
         ("marked.dagitty --inputs age --inputs level --method pd", 1, "dose -> level -> pain"),
@@ -80,11 +89,11 @@ def test_exit_code_and_message(check, arguments, code, words):
     assert words in text
 
 
-@pytest.mark.parametrize("form", ["text", "json", "junit", "github"])
+@pytest.mark.parametrize("form", ["text", "json", "junit", "github", "markdown"])
 @pytest.mark.parametrize("question", ["", "--inputs level --method pd", "--inputs level"])
 def test_without_data_it_never_says_causal(check, form, question):
     text = check(f"marked.dagitty --fragile --format {form} {question}")[1].lower()
-    assert "identified" in text
+    assert "identified" in text or form == "markdown"
     assert "causal" not in text
 
 
@@ -106,8 +115,9 @@ def test_every_claim_in_a_file_is_reported_in_every_format(check):
     assert "dose <- u -> pain" in root.find(".//failure").text
 
     notice, error = check("--config conf/c.toml --format github")[1].splitlines()
-    assert notice.startswith("::notice file=plain.dagitty,")
-    assert error.startswith("::error file=hidden.dot,title=<50%25>%2C a%3Ab%0A%3A%3Astop")
+    assert notice.startswith("::notice file=conf/c.toml,line=1,")
+    assert error.startswith("::error file=conf/c.toml,line=6,title=<50%25>%2C a%3Ab%0A%3A%3Astop")
+    assert error.split("::")[2].startswith("back-door: dose <- u -> pain")
 
 
 def test_a_claim_that_cannot_be_tested_outranks_those_that_can(check):
@@ -136,7 +146,12 @@ def test_data_that_agree_pass_however_they_are_saved(check):
     [
         ("marked.dagitty", trial(noise=0.001), 1, "fails    overlap"),
         ("apart.dagitty --inputs dose", trial(), 1, "fails    graph-fit"),
-        ("marked.dagitty --inputs dose", trial().drop(columns="age"), 1, "age is unmeasured"),
+        (
+            "marked.dagitty --inputs dose --method adjusted_pd",
+            trial().drop(columns="age"),
+            1,
+            "age is unmeasured",
+        ),
         ("marked.dagitty", trial().drop(columns="pain"), 2, "'pain' is not in"),
     ],
 )
@@ -179,3 +194,56 @@ def test_check_runs_the_checks_that_explain_runs(check):
     code, out = check("marked.dagitty --data visits.csv")
     assert (code, "independent-rows" in out) == (1, True)
     assert check("marked.dagitty --data visits.csv --cluster patient --population local")[0] == 0
+
+
+WEEKLY = """[tool.causalviz]
+graph = "weekly.dagitty"
+data = "trial.csv"
+model = "model.joblib"
+outcome = "pain"
+effect = "total"
+model_fit = "cannot tell"
+
+[[tool.causalviz.claims]]
+feature = ["dose"]
+sign = "positive"
+"""
+
+
+def retrain(seed, slope=1.0, inputs=("age", "dose")):
+    age, dose, pain = np.random.default_rng(seed).normal(size=(3, 2000))
+    data = pd.DataFrame({"age": age, "dose": age / 2 + dose})
+    data.assign(pain=(pain := age + slope * data.dose + pain)).to_csv("trial.csv", index=False)
+    joblib.dump(LinearRegression().fit(data[list(inputs)], pain), "model.joblib")
+
+
+def test_a_baseline_catches_what_matters_and_nothing_else(check):
+    Path("pyproject.toml").write_text(WEEKLY)
+    Path("weekly.dagitty").write_text("age -> {dose pain}; dose -> pain")
+    gate = "--allow-pickle --baseline base.json"
+    retrain(0)
+    assert "--allow-pickle" in check()[1]
+    assert "Record one with --update" in check(gate)[1]
+    assert check(f"{gate} --update")[0] == 0
+    recorded = Path("base.json").read_text()
+    assert (check(f"{gate} --update")[0], Path("base.json").read_text()) == (0, recorded)
+    retrain(1)
+    assert check(gate)[0] == 0
+    retrain(1, slope=1.6)
+    code, text = check(gate)
+    assert (code, text.count("has moved from")) == (1, 2)
+    retrain(0, inputs=["dose"])
+    Path("weekly.dagitty").write_text("age -> pain; dose -> pain")
+    text = check(gate)[1]
+    assert "the graph lost age -> dose" in text
+    assert "the inputs lost age" in text
+    assert "not a baseline" in check("--allow-pickle --baseline trial.csv --update")[1]
+
+
+def test_markdown_has_a_table_and_the_graph_and_names_stay_text(check):
+    Path("odd.dagitty").write_text('"=a|b<img>@x" [e]; y [o]; "=a|b<img>@x" <-> y')
+    code, text = check("odd.dagitty --format markdown")
+    row = next(line for line in text.splitlines() if line.startswith("| **fail**"))
+    assert (code, row.replace(r"\|", "").count("|")) == (1, 5)
+    assert "<img" not in text.replace(r"\<", "")
+    assert causalviz.Graph(text[text.index("```mermaid") :]) == causalviz.read_graph("odd.dagitty")

@@ -55,7 +55,7 @@ def lay_out(graph: Graph, missing: Sequence[Edge] = ()) -> Layout:
     _check_size(graph)
     families = families_for("".join([*graph.nodes, *graph.labels.values()]))
     # Equal graphs may differ in order, positions and labels, all of which their text holds.
-    key = graph.to_dagitty(), findfont(FontProperties())
+    key = str(graph), findfont(FontProperties())
     return _lay_out(graph, tuple(missing), families, key)
 
 
