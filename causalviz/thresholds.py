@@ -78,6 +78,10 @@ DERIVED_ROUNDING, DERIVED_TURNING = 0.01, 0.1
 #: The z-scores that chance rarely reaches among a thousand products, in a tree's search, and in a
 #: search of all cuts for a jump.
 PRODUCT_SCORE, RULE_SCORE, JUMP_SCORE = 3.7, 4.5, 5
+#: Trees are grown only if a step or a corner in the residuals reaches this, as chance does in 5%.
+TREE_SCORE = 4.2
+#: The waves that a number gets in a regression, if rows are many and columns few.
+MOST_WAVES = 10
 #: From this z-score on, the interval allows for a jump that the curve itself does not take.
 DOUBTFUL_JUMP_SCORE = 3
 #: The numbers of knots to choose among: for the curve, and for how the scores bend it.
@@ -96,11 +100,19 @@ BOOSTING = {
 
 # Limits on work.
 
-#: Rows drawn from the data for the checks and for estimates from the data.
+#: Rows drawn for the checks. An effect on an outcome is estimated on all rows, so many at a time.
 SAMPLE_ROWS = 100_000
+#: So many such parts are fetched in one pass over a table.
+PARTS_AT_ONCE = 5
 #: Fewer are drawn for a large grid, so that rows times grid values stay within this.
 SAMPLE_CELLS = 25_000_000
-#: Rows of that sample on which a nuisance model is fitted.
+#: Fits are kept for other features to share, until they hold this many rows in all.
+REMEMBERED_CELLS = 2_000_000
+#: The cells of a continuous feature in which its splines are chosen.
+CHOICE_CELLS = 400
+#: A feature with more levels is judged and shown only at its commonest.
+MOST_LEVELS_JUDGED = 100
+#: Rows of that sample on which boosted trees, or a user's regressor, are fitted.
 TRAINING_ROWS = 25_000
 #: Rows of that sample in one search for subgroups, or one test of independence.
 CHECK_ROWS = 5_000

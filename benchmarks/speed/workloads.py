@@ -109,3 +109,33 @@ def layered_graph(n_nodes: int) -> Any:
     ]
     bidirected = [(f"v{node}", f"v{node + 7}") for node in range(0, n_nodes // 3, 20)]
     return Graph(directed=directed, bidirected=bidirected)
+
+
+@cache
+def study(
+    n_rows: int, n_features: int, parents: int = 2, seed: int = 0
+) -> tuple[Any, pd.DataFrame, Any]:
+    """Give a LightGBM model, its table with the outcome, and their true graph.
+
+    Each feature has up to so many earlier ones as parents, and every fifth has two levels. Half of
+    them bear on the outcome, some through curves and two through their product.
+    """
+    from causalviz import Graph
+
+    random, columns, edges = np.random.default_rng(seed), {}, []
+    for place in range(n_features):
+        count = min(place, random.integers(parents + 1) if parents < n_features else parents)
+        causes = random.choice(list(columns), count, replace=False).tolist()
+        pull = (
+            sum(random.choice([-0.5, 0.5]) * columns[name] for name in causes)
+            / max(count / 2, 1) ** 0.5
+        )
+        value = pull + random.normal(size=n_rows)
+        columns[f"x{place}"] = 1.0 * (value > 0) if place % 5 == 4 else value / value.std()
+        edges += [(name, f"x{place}") for name in causes]
+    data = pd.DataFrame(columns)
+    causes = ["x0", "x1", *data.columns[2::2]]
+    y = 0.3 * data.x0 * data.x1 + random.normal(size=n_rows)
+    y += sum(0.5 * (np.sin if k % 2 else np.positive)(data[name]) for k, name in enumerate(causes))
+    graph = Graph(nodes=list(data), directed=[*edges, *((name, "y") for name in causes)])
+    return booster(n_estimators=100).fit(data, y), data.assign(y=y), graph

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+import joblib
+
+from causalviz.data.progress import progress_bar, with_progress
 from causalviz.data.table import as_name, as_names
 from causalviz.errors import CausalvizError, NoCurve
 from causalviz.graph import Graph
+from causalviz.models.batches import count_workers
 from causalviz.models.caller import Scale
 from causalviz.pipeline.job import Job
 from causalviz.pipeline.labelling import explain_feature
@@ -18,6 +23,7 @@ from causalviz.results.collections import Explanations
 MOST_GROUPS = 30
 
 
+@with_progress
 def explain(
     model: Any,
     data: Any,
@@ -147,6 +153,7 @@ def explain(
     return Explanations({g: explain_feature(job.within(g), feature) for g in groups}, "group")
 
 
+@with_progress
 def explain_all(
     model: Any,
     data: Any,
@@ -166,7 +173,7 @@ def explain_all(
         the outcome. One that has no curve, such as a constant, is listed in ``.skipped``.
     **options
         As for `explain`, but for `by` and several responses. `grid` and `reference` may be
-        dicts by feature.
+        dicts by feature. `n_jobs` spreads the features over that many processes.
 
     Examples
     --------
@@ -182,18 +189,47 @@ def explain_all(
         features = job.predictor.variables if job.predictor else job.inputs or job.causes
     if not (names := tuple(map(as_name, as_names(features)))):
         raise CausalvizError("features= is empty, so there is nothing to explain.")
-    results, skipped = {}, {}
-    for name in names:
-        own = Job.of(model, data, graph, job.options, name) if name in job.variables.behind else job
-        try:
-            results[name] = explain_feature(own, name)
-        except NoCurve as reason:
-            skipped[name] = str(reason)
+    found, workers = {}, min(count_workers(job.options.n_jobs), len(names))
+    with progress_bar(len(names), "features") as bar:
+        if workers == 1:
+            found = _explain_each(model, data, graph, job.options, names, job, bar.update)
+        else:  # Each worker prepares the job once, so that its features share their fits.
+            each = partial(
+                joblib.delayed(_explain_each), model, data, graph, replace(job.options, n_jobs=1)
+            )
+            shares = (each(names[start::workers]) for start in range(workers))
+            for part in joblib.Parallel(workers, return_as="generator")(shares):
+                found |= part
+                bar.update(len(part))
+    skipped = {name: found[name] for name in names if isinstance(found[name], str)}
+    results = {name: found[name] for name in names if name not in skipped}
     if not results:
         raise CausalvizError(" ".join(skipped.values()))
     return Explanations(results, "feature", skipped)
 
 
+def _explain_each(
+    model: Any,
+    data: Any,
+    graph: Graph | str,
+    options: Options,
+    names: Sequence[str],
+    job: Job | None = None,
+    advance: Callable[[], object] = lambda: None,
+) -> dict[str, Any]:
+    """Give each feature's explanation, or the reason why it has no curve."""
+    job, found = job or Job.of(model, data, graph, options), dict[str, Any]()
+    for name in names:
+        own = Job.of(model, data, graph, options, name) if name in job.variables.behind else job
+        try:
+            found[name] = explain_feature(own, name)
+        except NoCurve as reason:
+            found[name] = str(reason)
+        advance()
+    return found
+
+
+@with_progress
 def compare(
     models: Mapping[Any, Any], data: Any, graph: Graph | str, feature: str, **options: Any
 ) -> Explanations:

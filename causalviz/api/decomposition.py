@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from causalviz.api.calls import single_job
+from causalviz.data.progress import with_progress
 from causalviz.data.table import as_name
 from causalviz.errors import CausalvizError
 from causalviz.graph import Graph
@@ -13,6 +14,7 @@ from causalviz.pipeline.options import Options
 from causalviz.results.collections import Decomposition
 
 
+@with_progress
 def decompose(
     model: Any, data: Any, graph: Graph | str, feature: str, **options: Any
 ) -> Decomposition:

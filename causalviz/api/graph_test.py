@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from causalviz.checks.independence import IndependenceTester
+from causalviz.data.progress import with_progress
 from causalviz.data.table import as_table, with_text_names
 from causalviz.errors import CausalvizError, list_names
 from causalviz.graph import Graph, as_graph
@@ -15,6 +16,7 @@ from causalviz.pipeline.variables import Variables
 from causalviz.results.graph_fit import GraphFit
 
 
+@with_progress
 def graph_fit(
     graph: Graph | str, data: Any, *, weights: Any = None, cluster: Any = None, seed: int = 0
 ) -> GraphFit:

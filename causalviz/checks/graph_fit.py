@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from causalviz.checks.equivalence import Gap
 from causalviz.checks.independence import IndependenceTester
+from causalviz.checks.screen import could_move
 from causalviz.checks.subject import Subject
 from causalviz.errors import CausalvizError, list_names
 from causalviz.identify import Verdict
@@ -69,9 +70,19 @@ def _compare_sets(subject: Subject) -> Iterator[Condition]:
         return
     for names in rival_sets(verdict.question, estimand.method, used):
         larger = len(names) > len(used)
-        if larger and problem.target is None and not estimand.held:
+        if problem.target is None and (problem.predictor is None or (larger and not estimand.held)):
             continue  # The inputs fix the prediction, so further columns change nothing.
         held = tuple(name for name in estimand.held if name not in names)
+        extra = [name for name in verdict.graph.nodes if (name in names) != (name in used)]
+        alike = Condition.holds(NAME, f"the curve is alike with and without {list_names(extra)}")
+        # Plain ALE holds columns that it does not adjust for, and relies on their being unrelated.
+        sets = (used, names) if held != estimand.held else (estimand.given, (*names, *held))
+        if not could_move(
+            replace(problem, target=None) if held != estimand.held else problem,
+            *sorted(sets, key=len),
+        ):
+            yield alike
+            continue
         rival = problem.asking(method=estimand.method.adjusted, adjust_for=names, held=held)
         # Both take the weights of the smaller set, which are a function of the larger.
         if larger:
@@ -83,9 +94,8 @@ def _compare_sets(subject: Subject) -> Iterator[Condition]:
         if own is None or not supported.any() or (other := subject.estimate_of(rival)) is None:
             continue
         gap = Gap.between(other, own, problem, supported)
-        extra = [name for name in verdict.graph.nodes if (name in names) != (name in used)]
         if gap is None or not gap.is_clear:
-            yield Condition.holds(NAME, f"the curve is alike with and without {list_names(extra)}")
+            yield alike
             continue
         detail = (
             f"the data contradict the graph: it says that adjusting for {list_names(extra)} is "

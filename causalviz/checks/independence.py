@@ -13,11 +13,13 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from scipy.special import chdtrc, ndtr
+import pandas as pd
+from numpy.polynomial.chebyshev import chebvander
+from scipy.special import chdtrc
 
 from causalviz.data.encoding import Floats, normal_scores, row_products
 from causalviz.data.sample import Sample, sum_within
-from causalviz.nuisance.basis import lines_of
+from causalviz.nuisance.basis import Expansion
 from causalviz.nuisance.groups import Grouping, acting_as_labels, within
 from causalviz.nuisance.learner import Learner
 from causalviz.results.independence import PairTest
@@ -42,6 +44,7 @@ class IndependenceTester:
         self.sample, columns = sample, sample.columns
         self._incomplete = {name for name in columns.names if np.isnan(columns[name]).any()}
         self._rarer_share = {n: _rarer_share(columns[n], sample.weights) for n in columns.names}
+        self._tests: dict[tuple[object, ...], PairTest] = {}
         self._residuals: dict[tuple[tuple[str, ...], frozenset[str], int], _Residuals] = {}
 
     def test_all(
@@ -75,6 +78,12 @@ class IndependenceTester:
     def _test(
         self, pair: PairTest, form: Form, count: int, balance: bool, *, trees: bool
     ) -> PairTest:
+        if (key := (pair.a, pair.b, pair.given, form, balance, trees)) not in self._tests:
+            self._tests[key] = self._run(pair, form, balance, trees)
+        found = self._tests[key]
+        return replace(found, p_value=min(found.p_value * count * len(FORMS), 1.0))
+
+    def _run(self, pair: PairTest, form: Form, balance: bool, trees: bool) -> PairTest:
         left = self._left_by(pair)
         if len(left.weights) < FEWEST_ROWS:
             return replace(pair, n_rows=len(left.weights))
@@ -89,7 +98,6 @@ class IndependenceTester:
         if balance:
             shares = np.array([self._rarer_share[pair.a], self._rarer_share[pair.b]])
             strength *= min(float(np.prod(0.5 / np.sqrt(shares * (1 - shares)))), MOST_BALANCE)
-        p_value = min(p_value * count * len(FORMS), 1.0)
         return replace(pair, strength=min(strength, 1.0), p_value=p_value, n_rows=len(a))
 
     def _left_by(self, pair: PairTest) -> _Residuals:
@@ -99,24 +107,23 @@ class IndependenceTester:
         enough = (n for n in (CHECK_ROWS, 5 * CHECK_ROWS) if n * rarest >= ENOUGH_EVENTS)
         key = (tuple(sorted(pair.given)), needed, next(enough, len(self.sample)))
         if key not in self._residuals:
-            rows = self.sample.draw(key[2], self.sample.columns.columns(sorted(needed)).complete())
-            self._residuals[key] = _Residuals(self.sample, rows, key[0])
+            self._residuals[key] = _Residuals(self.sample.some(key[2], needed), key[0])
         return self._residuals[key]
 
 
 class _Residuals:
     """What is left of any column once one set of columns is regressed out."""
 
-    def __init__(self, sample: Sample, rows: np.ndarray, given: Sequence[str]) -> None:
-        self.sample = sample if len(rows) == len(sample) else sample.rows(rows)
+    def __init__(self, sample: Sample, given: Sequence[str]) -> None:
+        self.sample = sample
         self.columns, self.weights = self.sample.columns, self.sample.weights
-        self.given = self.columns.columns(given)
+        self.given = given
         self._known: dict[tuple[str, bool, bool], Floats] = {}
 
-    @property
+    @cached_property
     def modifiers(self) -> Floats:
         """Terms in the given columns, along which a dependence might change sign."""
-        terms = [self._terms(name, normal_scores)[:, :3] for name in self.given.names]
+        terms = [self._terms(name, normal_scores)[:, :3] for name in self.given]
         stacked = np.concatenate([np.empty((len(self.sample), 0)), *terms], axis=1)[:, :12]
         return stacked - np.average(stacked, axis=0, weights=self.weights)
 
@@ -130,42 +137,45 @@ class _Residuals:
             else:
                 left = self.of(name, shape=False, trees=trees)
                 if left.shape[1] == 1 and self._is_numeric(name):
-                    rank = ndtr(normal_scores(left[:, 0]))[:, None]
-                    left = self._regress_out(np.cos(np.pi * rank * np.arange(1, 6)), name, trees)
+                    rank = (pd.Series(left[:, 0]).rank().to_numpy() - 0.5) / len(left)
+                    left = self._regress_out(
+                        chebvander(np.cos(np.pi * rank), 5)[:, 1:], name, trees
+                    )
             self._known[key] = _whiten(left, self.weights)
         return self._known[key]
 
     def _is_numeric(self, name: str) -> bool:
-        column = self.columns[name]
-        return not self.columns.is_categorical(name) and len(np.unique(column)) > 2
+        return Expansion.of(self.sample, [name]).parts[0].place is not None
 
     @cached_property
     def _learner(self) -> Learner:
-        return Learner(self.given, self.sample)
+        return Learner(self.sample, self.given)
 
     @cached_property
     def _lines(self) -> Floats:
-        return np.column_stack([np.ones(len(self.sample)), lines_of(self.given)])
+        """Orthonormal columns that span the lines."""
+        lines = Expansion.of(self.sample, self.given).lines
+        return _whiten(lines, np.ones(len(lines))) / np.sqrt(len(lines))
 
     def _terms(self, name: str, tame: Callable[[Floats], Floats]) -> Floats:
         column = self.columns[name]
         if not self.columns.is_categorical(name):
-            return tame(column)[:, None]
+            return self.sample.recall((tame, name), lambda: tame(column)[:, None])
         return 1.0 * (column[:, None] == np.unique(column)[:-1][:MOST_LEVELS_TESTED])
 
     def _regress_out(self, targets: Floats, name: str, trees: bool) -> Floats:
-        if not self.given.names or not targets.size:
+        if not self.given or not targets.size:
             return targets
         learner, lines = self._learner, self._lines
-        search = trees and targets.shape[1] <= 8
-        fits = (learner.fit(target, search=search) for target in targets.T)
-        left = targets - np.transpose(
-            [fit.predict(self.given, self.sample.folds)[1] for fit in fits]
-        )
+        if trees and targets.shape[1] <= 8:
+            left = targets - np.transpose([learner.fit(own).held_out[1] for own in targets.T])
+        else:
+            left = targets - learner.quick(targets, tuned=trees)
         own_seed = [self.sample.seed, self.columns.names.index(name), targets.shape[1]]
         noise = np.random.default_rng(own_seed).normal(size=targets.shape)
-        bent = targets - lines @ np.linalg.lstsq(lines.T @ lines, lines.T @ targets)[0]
-        return left + (JITTER * bent.std(axis=0) + 1e-4 * targets.std(axis=0)) * noise
+        whole = np.ascontiguousarray(targets.T).var(axis=1)
+        bent = (whole - np.sum((lines.T @ targets) ** 2, axis=0) / len(targets)).clip(0)
+        return left + (JITTER * np.sqrt(bent) + 1e-4 * np.sqrt(whole)) * noise
 
 
 def _rarer_share(column: Floats, weights: Floats) -> float:
@@ -179,15 +189,16 @@ def _rarer_share(column: Floats, weights: Floats) -> float:
 
 def _fence(column: Floats, reach: float = 1.0) -> Floats:
     """Pull in what lies `reach` ranges beyond the central 99%, unless that is all there is."""
-    low, high = np.quantile(column, [0.005, 0.995])
+    tail = int(0.005 * len(column))
+    low, high = np.sort(column, axis=None)[[tail, -tail - 1]]
     margin = reach * (high - low)
     return np.clip(column, low - margin, high + margin) if low < high else column
 
 
 def _whiten(block: Floats, weights: Floats) -> Floats:
     """Rotate and scale columns to mean 0, variance 1 and no correlation; drop the empty ones."""
-    block = block[:, np.ptp(block, axis=0) > 0]
-    block = block - np.average(block, axis=0, weights=weights)
+    block = block - block[:1]  # A constant column is then exactly zero.
+    block -= weights @ block / weights.sum()
     variances, axes = np.linalg.eigh((block.T * weights) @ block / weights.sum())
     kept = np.flatnonzero(variances > 1e-9 * variances.max(initial=0))[::-1]
     return block @ (axes[:, kept] / np.sqrt(variances[kept]))
@@ -199,8 +210,12 @@ def _association(a: Floats, b: Floats, sample: Sample) -> tuple[float, float]:
         return 0.0, 1.0
     shares = sample.weights / sample.weights.sum()
     correlations = (a.T * shares) @ b
-    sums = (sum_within((own * shares)[:, None] * b, sample.clusters) for own in a.T)
+    if sample.clusters is None:
+        variances = (a.T * shares) ** 2 @ b**2
+    else:
+        sums = (sum_within((own * shares)[:, None] * b, sample.clusters) for own in a.T)
+        variances = np.array([np.sum(part**2, axis=0) for part in sums])
     # Rare events that never coincide understate their own variance, hence the lower bound.
-    variances = np.maximum([np.sum(part**2, axis=0) for part in sums], shares @ shares)
+    variances = np.maximum(variances, shares @ shares)
     strength = np.sqrt(max(np.sum(correlations**2 - variances), 0.0))
     return float(strength), float(chdtrc(correlations.size, np.sum(correlations**2 / variances)))

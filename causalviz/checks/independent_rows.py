@@ -15,7 +15,7 @@ import pandas as pd
 from causalviz.checks.subject import Subject, Trial
 from causalviz.data.encoding import Encoded, Floats, encode
 from causalviz.data.sample import Sample
-from causalviz.estimators.splines import cubic_splines
+from causalviz.estimators.splines import Splines
 from causalviz.nuisance.groups import Grouping, within
 from causalviz.results.condition import Condition
 from causalviz.thresholds import (
@@ -44,15 +44,24 @@ def check_independent_rows(subject: Subject) -> Iterator[Condition]:
         [problem.feature.residuals(given, trusted), target.residuals(given, False)]
     )
     groupings = [Grouping(sample.columns[name]) for name in absorbed]
-    test = _Moulton(within(residuals[rows], groupings, np.ones(len(sample))), sample.clusters)
+    # An estimate from all the rows has more companions for each row than the sample shows.
+    scale = 1 / sample.fraction if verdict.outcome is not None else 1.0
+    test = _Moulton(
+        within(residuals[rows], groupings, np.ones(len(sample))), sample.clusters, scale
+    )
 
     moved = verdict.graph.descendants(
         [feature := problem.estimand.feature, *filter(None, [verdict.outcome])]
     )
-    columns = encode(sample.frame)
+    columns = sample.recall("every column", lambda: encode(sample.frame))
     names = [name for name in columns.names if name not in {*moved, *absorbed}]
-    by_column = {name: test.by_column(columns.columns([name])) for name in names}
-    keys = _sort_keys(columns, first=moved - {feature})
+    by_column = {
+        name: test.by_column(columns.columns([name]), _grouping(sample, columns, name))
+        for name in names
+    }
+    keys = sample.recall("sort keys", lambda: _sort_keys(columns, set())) and _sort_keys(
+        columns, first=moved - {feature}
+    )
     # Rows that are sorted by the target have neighbours like themselves, and that means nothing.
     by_run = {} if moved.intersection(keys) - {feature} else test.by_run(columns.columns(keys))
 
@@ -62,7 +71,9 @@ def check_independent_rows(subject: Subject) -> Iterator[Condition]:
         found.append((f"rows with the same {name}", by_column[name], trial))
     found += _in_runs(by_run, "neighbouring rows", "", np.arange(len(rows)), sample)
     for name in names:  # A series that was shuffled still has its dates.
-        if not found and (by_run := test.along(columns.columns([name]))):
+        if not found and (
+            by_run := test.along(columns.columns([name]), _order(sample, columns, name))
+        ):
             places = encode(problem.sample.frame[[name]])[name].argsort(kind="stable").argsort()
             which, first = f"rows with a similar {name}", f"sort the rows by {name}, and "
             found += _in_runs(by_run, which, first, places, sample)
@@ -78,6 +89,18 @@ def check_independent_rows(subject: Subject) -> Iterator[Condition]:
     )
     last = f"if {which} share a cause, add it to the graph; or else use more groups"
     yield Condition.fails(NAME, detail, *(trial for *_, trial in found), last)
+
+
+def _grouping(sample: Sample, columns: Encoded, name: str) -> Grouping:
+    return sample.recall(("apart", name), lambda: Grouping(columns[name], sample.clusters))
+
+
+def _order(sample: Sample, columns: Encoded, name: str) -> np.ndarray:
+    def order() -> np.ndarray:
+        shuffled = np.random.default_rng(0).permutation(len(sample))
+        return shuffled[columns[name][shuffled].argsort()]
+
+    return sample.recall(("order", name), order)
 
 
 def _in_runs(
@@ -98,10 +121,10 @@ class _Moulton:
 
     residuals: Floats
     clusters: np.ndarray | None
+    scale: float
 
-    def by_column(self, column: Encoded) -> float:
+    def by_column(self, column: Encoded, grouping: Grouping) -> float:
         """A smooth trend in a number makes it a variable, not a grouping, so that is taken out."""
-        grouping = Grouping(column.values[:, 0], self.clusters)
         if not grouping.pairs:
             return 1.0
         few = len(grouping.sizes) < FEWEST_GROUPS
@@ -122,24 +145,22 @@ class _Moulton:
         runs = {n: Grouping(np.arange(count) // n, self.clusters) for n in RUNS if 10 * n <= count}
         return {length: self._widening(grouping, residuals) for length, grouping in runs.items()}
 
-    def along(self, column: Encoded) -> dict[int, float]:
+    def along(self, column: Encoded, order: np.ndarray) -> dict[int, float]:
         """Try runs in the order of a number or a date, if next neighbours show any likeness."""
         if column.types[0].levels is not None:
             return {}
-        order = np.random.default_rng(0).permutation(len(column))
-        order = order[column.values[order, 0].argsort(kind="stable")]
         left = self.residuals[order, -1] - self.residuals[:, -1].mean()
         products = left[1:] * left[:-1]
         if products.sum() <= 3 * np.linalg.norm(products):
             return {}
         clusters = None if self.clusters is None else self.clusters[order]
-        return _Moulton(self.residuals[order], clusters).by_run(column.rows(order))
+        return _Moulton(self.residuals[order], clusters, self.scale).by_run(column.rows(order))
 
     def _widening(self, grouping: Grouping, residuals: Floats, least: float = 0.0) -> float:
         """Give the factor by which the interval should widen, or 1 if chance could explain it."""
-        extra = _excess_variance(grouping, residuals, least)
+        extra = self.scale * _excess_variance(grouping, residuals, least)
         if extra and self.clusters is not None:
-            extra /= 1 + _excess_variance(Grouping(self.clusters), residuals)
+            extra /= 1 + self.scale * _excess_variance(Grouping(self.clusters), residuals)
         return float(np.sqrt(1 + extra))
 
 
@@ -158,7 +179,7 @@ def _detrended(residuals: Floats, columns: Encoded, knots: int) -> Floats:
     for kind, values in zip(columns.types, columns.values.T, strict=True):
         if kind.levels is None and not np.isnan(values).all():
             terms.append(
-                cubic_splines(values[~np.isnan(values)], int(np.clip(knots, 2, 5)))(values)
+                Splines(values[~np.isnan(values)]).cubic(int(np.clip(knots, 2, 5)))(values)
             )
     design = np.hstack(terms)
     return residuals - design @ np.linalg.lstsq(design.T @ design, design.T @ residuals)[0]

@@ -11,6 +11,7 @@ import numpy as np
 
 from causalviz.claims.claim import EVERY, Claim, Finding, stated_inputs
 from causalviz.claims.gate import features_of, leakage, question_of, verdict_on
+from causalviz.data.progress import with_progress
 from causalviz.errors import CausalvizError, NoCurve
 from causalviz.graph import as_graph
 from causalviz.identify.question import ask
@@ -29,6 +30,7 @@ from causalviz.results.explanation import Explanation
 from causalviz.results.sensitivity import percent
 
 
+@with_progress
 def check_on_data(claim: Claim) -> list[Finding]:
     """Test a completed claim. Its features share one job."""
     data, options = _data_and_options(claim)

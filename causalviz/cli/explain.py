@@ -97,6 +97,7 @@ def _add_question_options(group: Any) -> None:
         action=argparse.BooleanOptionalAction,
         help="with an outcome, report the data's curve (the default) or the model's",
     )
+    add("--n-jobs", type=int, metavar="N", help="processes to share the features; -1 for all cores")
     add("--seed", type=int, default=0, help="for the checks and nuisance models (default: 0)")
 
 
@@ -137,7 +138,7 @@ def _explain(arguments: argparse.Namespace) -> Explanation | Explanations:
     needed |= {*(input_names(model) or ()), *(arguments.inputs or ())}
     data = read_table(arguments.data, needed, reading_from(arguments))
     names = ["inputs", "outcome", "effect", "method", "instrument", "population", "cluster"]
-    names += ["scale", "weights", "from_data", "seed"]
+    names += ["scale", "weights", "from_data", "n_jobs", "seed"]
     options = {name: getattr(arguments, name) for name in names}
     options["derived"] = load_functions(
         dict(pair.partition("=")[::2] for pair in arguments.derived)

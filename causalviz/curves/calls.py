@@ -13,6 +13,7 @@ from causalviz.curves.ale import ale_curves
 from causalviz.curves.ale_surface import ale_surfaces
 from causalviz.curves.pd import ice_curves, pd_curves, pd_surfaces
 from causalviz.data.grid import Grid, ale_grid, for_feature, pd_grid
+from causalviz.data.progress import with_progress
 from causalviz.data.table import Table, as_table
 from causalviz.errors import CausalvizError
 from causalviz.models.caller import Scale
@@ -25,6 +26,7 @@ SURFACE_SIDE = 20
 MOST_CELLS = 250_000
 
 
+@with_progress
 def partial_dependence(
     model: Any,
     data: Any,
@@ -96,6 +98,7 @@ def partial_dependence(
     return _gather(predictor, table, feature, (curves, singles), (pd_surfaces, pairs))
 
 
+@with_progress
 def accumulated_local_effects(
     model: Any,
     data: Any,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalviz.data.progress import with_progress
 from causalviz.data.rows import Rows
 from causalviz.data.table import as_names, as_table
 from causalviz.errors import CausalvizError
@@ -19,6 +20,7 @@ from causalviz.models.predictor import Predictor, input_names
 _PAIRS_AT_ONCE = 64
 
 
+@with_progress
 def interaction_strength(
     model: Any,
     data: Any,

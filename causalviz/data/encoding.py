@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ class Encoded:
     values: Floats
     types: tuple[ColumnType, ...]
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(kind.name for kind in self.types)
 
@@ -74,7 +75,7 @@ class Encoded:
         return self.types[self.names.index(name)].levels is not None
 
     def rows(self, which: np.ndarray | slice) -> Encoded:
-        return Encoded(self.values[which], self.types)
+        return Encoded(np.asfortranarray(self.values[which]), self.types)
 
     def columns(self, names: Sequence[str]) -> Encoded:
         places = list(map(self.names.index, names))
@@ -92,7 +93,7 @@ def encode(frame: pd.DataFrame, types: Sequence[ColumnType] | None = None) -> En
     """Encode a frame: by its own types, or by those of an earlier frame."""
     if types is None:
         types = [ColumnType.of(column) for _, column in frame.items()]
-    values = np.empty((len(frame), len(types)))
+    values = np.empty((len(frame), len(types)), order="F")
     for place, kind in enumerate(types):
         values[:, place] = kind.encode(frame[kind.name])
     return Encoded(values, tuple(types))

@@ -2,12 +2,16 @@
 
 import sys
 import threading
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 from tqdm import tqdm
 
 #: Work that ends sooner than this many seconds shows nothing.
 DELAY = 2.0
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 def progress_bar(total: int, unit: str = "rows", **options: Any) -> tqdm:
@@ -21,6 +25,30 @@ def progress_bar(total: int, unit: str = "rows", **options: Any) -> tqdm:
         disable=not _watched(),
         **options,
     )
+
+
+def with_progress(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Show that a call is still working, whichever of its stages takes the time."""
+
+    @wraps(call)
+    def watched(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        if not _watched():
+            return call(*arguments, **options)
+        done, form = threading.Event(), f"{{desc}}: {call.__name__} has run for {{elapsed}}"
+        with progress_bar(0, bar_format=form) as clock:
+
+            def tick() -> None:
+                while not done.wait(DELAY / 8):
+                    clock.update()
+
+            (ticker := threading.Thread(target=tick, daemon=True)).start()
+            try:
+                return call(*arguments, **options)
+            finally:
+                done.set()
+                ticker.join()
+
+    return watched
 
 
 def _watched() -> bool:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ import pandas as pd
 from causalviz.data.encoding import Encoded, Floats, encode
 from causalviz.data.rows import MemoryTable, Rows, Source, Table
 from causalviz.errors import CausalvizError
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,13 +69,25 @@ class Sample:
     def __len__(self) -> int:
         return len(self.weights)
 
+    @cached_property
+    def cache(self) -> dict[Any, Any]:
+        """What has been worked out from these very rows, for all questions about them to share."""
+        return {}
+
+    def recall(self, key: Any, work: Callable[[], T]) -> T:
+        if key not in self.cache:
+            self.cache[key] = work()
+        return self.cache[key]
+
     @property
     def units(self) -> int:
         """How many independent rows or clusters there are."""
         return len(self) if self.clusters is None else len(np.unique(self.clusters))
 
     def rows(self, which: np.ndarray) -> Sample:
-        """Keep some rows, in the clusters and folds that they had."""
+        """Keep some rows, in their order and in the clusters and folds that they had."""
+        if len(which) == len(self) and (which.dtype != bool or which.all()):
+            return self
         clusters = None if self.clusters is None else self.clusters[which]
         frame, weights = self.frame.iloc[which].reset_index(drop=True), self.weights[which]
         columns, weights = (
@@ -88,6 +103,11 @@ class Sample:
             folds=self.folds[which],
         )
 
+    def some(self, most: int, complete: frozenset[str] = frozenset()) -> Sample:
+        """Keep up to `most` rows that are `complete` in some columns; the same ones each time."""
+        among = self.columns.columns(sorted(complete)).complete
+        return self.recall(("some", most, complete), lambda: self.rows(self.draw(most, among())))
+
     def as_table(self) -> Table:
         return MemoryTable(Rows(self.frame, self.weights), Source(weighted=True))
 
@@ -96,14 +116,17 @@ class Sample:
         rows = np.arange(len(self)) if among is None else np.flatnonzero(among)
         if len(rows) <= most:
             return rows
-        return np.sort(np.random.default_rng(self.seed).choice(rows, most, replace=False))
+        order = self.recall(
+            "shuffle", lambda: np.random.default_rng([self.seed, 1]).permutation(len(self))
+        )
+        return np.sort((order if among is None else order[among[order]])[:most])
 
 
 def sum_within(values: Floats, codes: np.ndarray | None) -> Floats:
     """Sum the rows that share a code, in the order of the codes. With none, each stands alone."""
     if codes is None:
         return values
-    sums = pd.DataFrame(values).groupby(codes).sum().to_numpy()
+    sums = pd.DataFrame(values, copy=False).groupby(codes).sum().to_numpy()
     return sums.reshape(len(sums), *values.shape[1:])
 
 

@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 
 from causalviz.data.encoding import Floats
 from causalviz.estimators.problem import Problem
-from causalviz.nuisance.basis import Basis
+from causalviz.nuisance.basis import Expansion
 from causalviz.nuisance.groups import Grouping, within
 from causalviz.results.sensitivity import Strength
 from causalviz.thresholds import CHECK_ROWS
@@ -27,11 +27,14 @@ def benchmarks_of(problem: Problem) -> dict[str, Strength]:
     absorbed = {
         n: Grouping(sample.columns[n][rows]) for n in problem.positivity.groupings(estimand.given)
     }
-    columns = sample.columns.columns([n for n in estimand.given if n not in absorbed]).rows(rows)
-    expanded, weights = Basis(columns).expand(columns), sample.weights[rows]
-    curved = expanded.bins.max(axis=0, initial=0) > 2
-    terms = np.hstack([expanded.lines, expanded.lines[:, curved].clip(-4, 4) ** 2])
-    owners = np.array(columns.names, object)[np.append(expanded.owners, expanded.owners[curved])]
+    expanded = Expansion.of(sample, names := [n for n in estimand.given if n not in absorbed])
+    lines, curved, weights = (
+        expanded.stacked("lines")[:, rows],
+        expanded.curved,
+        sample.weights[rows],
+    )
+    terms = np.vstack([lines, lines[curved].clip(-4, 4) ** 2]).T
+    owners = np.array(names, object)[np.append(expanded.owners, expanded.owners[curved])]
     own = feature.targets[rows, : 2 if feature.levels is None else min(3, len(feature.levels) - 1)]
     design = np.column_stack([own, terms]), np.append([None] * own.shape[1], owners)
     of_outcome = _gains(*design, problem.target.values[rows, None], weights, absorbed)

@@ -124,11 +124,9 @@ class Levels:
     def _typical(self, changes: Floats, start: int) -> Floats:
         """Regress a step's change on what is adjusted for, among the rows that take it."""
         problem = self.problem
-        columns = problem.sample.columns.columns(problem.estimand.adjust_for)
-        if not columns.names or start not in problem.feature.common:
+        if not (names := problem.estimand.adjust_for) or start not in problem.feature.common:
             return np.zeros(len(changes))
-        learner = Learner(columns, problem.sample, self._at(start))
-        return learner.fit(changes, trees=False).predict(columns, problem.sample.folds)[0]
+        return Learner(problem.sample, names, self._at(start)).fit(changes, trees=False).held_out[0]
 
     def _at(self, levels: int | np.ndarray) -> np.ndarray:
         return np.equal.outer(self.problem.feature.values, levels)
@@ -147,7 +145,11 @@ class Levels:
         problem, target = self.problem, self.problem.target
         if target is None:
             assert problem.predictor is not None
-            return individual_curves(problem.predictor, problem.sample.frame, [problem.grid])[0][0]
+            if (key := (problem.predictor, problem.grid)) not in (cache := problem.feature.cache):
+                cache[key] = individual_curves(
+                    problem.predictor, problem.sample.frame, [problem.grid]
+                )[0][0]
+            return cache[key]
         places = np.zeros(len(problem.grid), int)
         places[target.settings.astype(int)] = np.arange(len(target.settings))
         return target.expected(problem.estimand.given, problem.trees)[:, places]

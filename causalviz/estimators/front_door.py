@@ -15,13 +15,14 @@ import numpy as np
 
 from causalviz.data.encoding import Floats, row_products
 from causalviz.estimands import ADJUSTED_PD
-from causalviz.estimators.continuous import Doses, Scores, uncorrelated
+from causalviz.estimators.continuous import Doses
 from causalviz.estimators.discrete import Levels
 from causalviz.estimators.estimate import Estimate
 from causalviz.estimators.least_squares import LeastSquares
 from causalviz.estimators.problem import Problem
-from causalviz.estimators.splines import Basis, cubic_splines, dose_basis, knots_of
-from causalviz.nuisance.basis import Basis as ColumnBasis
+from causalviz.estimators.series import Scores, uncorrelated
+from causalviz.estimators.splines import Basis, Splines
+from causalviz.nuisance.basis import Expansion
 from causalviz.nuisance.feature import Names
 from causalviz.nuisance.target import TargetModel
 from causalviz.results.grid import Grid
@@ -50,8 +51,8 @@ def _feature_basis(problem: Problem, count: int) -> tuple[Floats, Basis]:
     feature = problem.feature
     if (levels := feature.levels) is not None:
         return 1.0 * levels, lambda values: 1.0 * (values[:, None] == levels)
-    values = feature.values[feature.known]
-    return knots_of(values, count), cubic_splines(values, count)
+    splines = Splines(feature.values[feature.known])
+    return splines.knots(count), splines.cubic(count)
 
 
 class _Regression:
@@ -66,15 +67,13 @@ class _Regression:
         self._own = (
             self._bend
             if feature.levels is not None
-            else dose_basis(values[feature.known], FRONT_DOOR_KNOTS[2])
+            else Splines(values[feature.known]).dose(FRONT_DOOR_KNOTS[2])
         )
         self.natural = self._bend(values) * feature.known[:, None]
         given, usable = (*adjust_for, *before), self.natural.any(axis=1) & ~np.isnan(target)
         predicted = TargetModel(feature, target, problem.regressor).expected(given, problem.trees)
         baseline = Scores.of(problem, adjust_for, predicted[:, :0])
-        every, mediators = (
-            ColumnBasis(c).expand(c) for c in map(sample.columns.columns, (given, before))
-        )
+        every, mediators = (Expansion.of(sample, names) for names in (given, before))
         lines = mediators.lines[:, :FRONT_DOOR_PRODUCTS].clip(-4, 4)
         self._modifiers = uncorrelated(
             np.hstack([lines, baseline.modifiers, predicted.mean(axis=1)[:, None]]), sample.weights
@@ -82,7 +81,13 @@ class _Regression:
         products = row_products(
             lines, np.hstack([self._modifiers, every.lines[:, :FRONT_DOOR_PRODUCTS].clip(-4, 4)])
         )
-        additive = [every.lines, *mediators.curves, baseline.controls, predicted, products]
+        additive = [
+            every.lines,
+            *(block.T for part in mediators.parts for block in part.curves(mediators.waves)),
+            baseline.controls,
+            predicted,
+            products,
+        ]
         self._additive = uncorrelated(np.hstack(additive), sample.weights)
         design = self.design(self._bend(values), self._own(values))
         self.fit = LeastSquares(design, sample.weights * usable, sample.clusters, problem.groupings)
@@ -145,6 +150,8 @@ class _Chain:
         outer = replace(problem.asking(method=ADJUSTED_PD), target=pseudo)
         estimator = Levels(outer) if grid.discrete else Doses(outer)
         curve, loadings = estimator.with_loadings(grid)
+        if not problem.trees:  # The smooth fit is wanted for its values only.
+            return curve
         spread = (natural - chances) * (weights / weights.sum())[:, None]
         influence = curve.influence + spread @ (np.nan_to_num(state).T @ loadings)
         pulls = [chance[:, None] * loadings for chance in chances.T]

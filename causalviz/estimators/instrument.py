@@ -101,20 +101,14 @@ def _effects(problem: Problem, experiment: Problem) -> Estimate:
 def _covariance(experiment: Problem, target: Floats) -> Estimate:
     """Regress residual on residual (Robinson 1988), for an instrument with many values."""
     sample, rows, name = experiment.sample, experiment.usable, experiment.estimand.feature
-    columns, values = (
-        sample.columns.columns(experiment.estimand.adjust_for),
-        experiment.feature.values,
-    )
-    learner = Learner(columns, sample, rows)
+    values = experiment.feature.values
+    learner = Learner(sample, experiment.estimand.adjust_for, rows)
     own = (
         experiment.grid.points[np.nan_to_num(values).astype(int)]
         if experiment.grid.discrete
         else sample.columns[name]
     )
-    left = [
-        v - learner.fit(v).predict(columns, sample.folds)[int(experiment.trees)]
-        for v in (own, target)
-    ]
+    left = [v - learner.fit(v).held_out[int(experiment.trees)] for v in (own, target)]
     design = np.column_stack([left[0], np.ones(len(sample))])
     fit = LeastSquares(design, sample.weights * rows, sample.clusters, experiment.groupings)
     return fit.read(np.eye(1, 2), left[1])

@@ -33,14 +33,14 @@ class LeastSquares:
         self.weights, self._clusters, self._groupings = weights / weights.sum(), clusters, groupings
         self._raw = self._fitted_rows(design)
         self.design = self._within(self._raw)
-        gram = (self.design.T * self.weights) @ self.design
+        scaled = self.design.T * np.sqrt(self.weights)
+        gram = scaled @ scaled.T
         scale = np.sqrt(np.diag(gram))
         scale = np.outer(*[np.where(scale > 1e-12, scale, np.inf)] * 2)
         self.inverse = np.linalg.pinv(gram / scale, rcond=1e-11, hermitian=True) / scale
-        self.freedom = float(np.sum(self.inverse * gram))
 
     def _fitted_rows(self, values: Floats) -> Floats:
-        return np.where(self.weights > 0, values.T, 0).T
+        return values if self.weights.all() else np.where(self.weights > 0, values.T, 0).T
 
     def _within(self, values: Floats) -> Floats:
         """Absorb the fixed effects (Frisch and Waugh 1933), and keep the overall level."""
@@ -56,15 +56,6 @@ class LeastSquares:
         left = self._within(self._fitted_rows(target)) - self.design @ self.coefficients(target)
         return self._fitted_rows(left)
 
-    def misfit(self, target: Floats, rows: float) -> float:
-        """Score the fit by generalised cross-validation, as if on this many independent rows.
-
-        Each term counts double, as the plain score often picks too many (Kim and Gu 2004).
-        """
-        return (
-            self.weights @ self.residuals(target) ** 2 / max(1 - 2 * self.freedom / rows, 1e-9) ** 2
-        )
-
     def errors(self, residuals: Floats) -> Floats:
         """Scale the residuals to what they would be, had their cluster been left out (HC3).
 
@@ -76,17 +67,21 @@ class LeastSquares:
         errors = residuals / np.maximum(1 - leverage, 0.2) / np.sqrt(1 - in_groups)
         if not self._noisy or not (variance := self.weights @ residuals**2):
             return errors
-        own = self.weights * np.einsum("ij,ij->i", self.design @ self.inverse, self.design)
         excess = max(self.weights @ (residuals**2 / variance) ** 2 - 3, 0)
-        least = np.sqrt(variance * (2 * own * excess).clip(0, 1))
+        least = np.sqrt(variance * (2 * self._own_leverage * excess).clip(0, 1))
         return np.copysign(np.maximum(np.abs(errors), least), errors)
 
     @cached_property
+    def _own_leverage(self) -> Floats:
+        return self.weights * np.einsum("ij,ij->i", self.design @ self.inverse, self.design)
+
+    @cached_property
     def _leverage(self) -> tuple[Floats, Floats]:
-        sums = sum_within(self.design * self.weights[:, None], self._clusters)
-        sizes = sum_within(self.weights, self._clusters).clip(1e-300)
-        leverage = np.einsum("ij,ij->i", sums @ self.inverse, sums) / sizes
+        leverage = self._own_leverage
         if self._clusters is not None:
+            sums = sum_within(self.design * self.weights[:, None], self._clusters)
+            sizes = sum_within(self.weights, self._clusters).clip(1e-300)
+            leverage = np.einsum("ij,ij->i", sums @ self.inverse, sums) / sizes
             leverage = leverage[np.unique(self._clusters, return_inverse=True)[1]]
         in_groups = np.zeros(len(leverage))
         for grouping in filter(lambda grouping: grouping.pairs, self._groupings):
@@ -98,7 +93,7 @@ class LeastSquares:
         """Estimate combinations of the coefficients, one for each row of `terms`."""
         coefficients, residuals = self.coefficients(target), self.residuals(target)
         errors = self.errors(residuals)
-        influence = self.loadings(terms) * errors[:, None]
+        influence = self.loadings(terms, errors)
         if self._groupings:  # A level, unlike a contrast, depends on which groups were sampled.
             effects = self._fitted_rows(target) - self._raw @ coefficients - residuals
             level = terms @ self.coefficients(np.ones(len(target)))
@@ -107,6 +102,8 @@ class LeastSquares:
         bias = (self.weights @ residuals**2) * terms @ self.inverse @ terms.T
         return replace(estimate, point=replace(estimate.point, bias=bias))
 
-    def loadings(self, terms: Floats) -> Floats:
-        """Give each row's weight in what `read` estimates."""
-        return self.design @ (self.inverse @ terms.T) * self.weights[:, None]
+    def loadings(self, terms: Floats, factor: Floats | float = 1.0) -> Floats:
+        """Give each row's weight in what `read` estimates, times a factor."""
+        loadings = terms @ self.inverse @ self.design.T
+        loadings *= self.weights * factor
+        return loadings.T

@@ -10,9 +10,11 @@ from causalviz.curves.ale import single_steps
 from causalviz.curves.pd import individual_curves
 from causalviz.data.grid import ale_grid
 from causalviz.data.rows import Rows
-from causalviz.estimators.continuous import Doses, averaging
+from causalviz.estimators.continuous import Doses
 from causalviz.estimators.estimate import Estimate
 from causalviz.estimators.problem import Problem
+from causalviz.estimators.series import averaging
+from causalviz.results.band import Band
 from causalviz.results.grid import Grid
 
 
@@ -38,10 +40,12 @@ def local_effects(problem: Problem, grid: Grid) -> Estimate:
         else ale_grid(problem.table, grid.feature)
     )
     own, widths = bins.bins(sample.frame[grid.feature]), np.diff(bins.points)
-    [[changes]] = single_steps(problem.predictor, [bins], Rows(sample.frame, sample.weights), [own])
-    changes, places = np.where(own < 0, 0, changes), np.arange(len(widths))
+    if (key := (problem.predictor, bins.points.tobytes())) not in problem.feature.cache:
+        rows = Rows(sample.frame, sample.weights)
+        problem.feature.cache[key] = single_steps(problem.predictor, [bins], rows, [own])[0][0]
+    changes, places = np.where(own < 0, 0, problem.feature.cache[key]), np.arange(len(widths))
     if problem.is_local or not problem.estimand.adjust_for:
-        steps = Estimate.mean(changes[:, None], problem.members[:, None] * (own[:, None] == places))
+        steps = Estimate.within(changes, problem.members, own, len(places))
     else:
         slopes = changes / widths[own]
         series = averaging(
@@ -62,14 +66,18 @@ def regressed_predictions(problem: Problem, grid: Grid) -> Estimate:
     """
     assert problem.target is not None
     bins = ale_grid(problem.table, grid.feature)
-    ale = local_effects(problem.asking(adjust_for=()), bins)
-    offset = np.interp(problem.feature.values, bins.points, ale.values)
-    key = "less ALE", problem.estimand.population
-    target = problem.target.cache.setdefault(
-        key, replace(problem.target, values=problem.target.values - offset, cache={})
+    if (key := ("less ALE", problem.estimand.population)) not in problem.target.cache:
+        ale = local_effects(problem.asking(adjust_for=()), bins).values
+        offset = np.interp(problem.feature.values, bins.points, ale)
+        problem.target.cache[key] = (
+            ale,
+            replace(problem.target, values=problem.target.values - offset, cache={}),
+        )
+    ale, target = problem.target.cache[key]
+    known = Band(ale, np.zeros((len(ale),) * 2)).interpolate(
+        bins.interpolation(grid.values, extend=True), bins.points
     )
-    known = Estimate.of(ale.values, 0 * ale.influence)
-    reading = bins.interpolation(grid.values, extend=True)
-    return Doses(replace(problem, target=target)).effect(grid) + known.interpolate(
-        reading, bins.points
+    rest = Doses(replace(problem, target=target)).effect(grid)
+    return replace(
+        rest, point=Band(rest.values + known.centre, rest.point.covariance + known.covariance)
     )

@@ -64,7 +64,7 @@ class Problem:
         values = grid.locate(sample.frame[grid.feature])
         usable = ~np.isnan(values if outcome is None else values + outcome)
         levels = _common_levels(sample, values, usable) if grid.discrete else None
-        feature = FeatureModel(sample, values, levels)
+        feature = FeatureModel(sample, values, levels, grid.feature)
         target = None if outcome is None else TargetModel(feature, outcome, regressor)
         return cls(estimand, grid, table, Positivity(feature, target), predictor, regressor, target)
 
@@ -145,8 +145,13 @@ class Problem:
         assert self.predictor is not None
         if self.predictor not in (cache := self.feature.cache):
             values, known = np.full(len(self.sample), np.nan), self.feature.known
-            values[known] = self.predictor.predict(self.sample.frame[known])
-            cache[self.predictor] = TargetModel(self.feature, values, self.regressor)
+            predict = partial(self.predictor.predict, self.sample.frame[known])
+            values[known] = (
+                self.sample.recall(self.predictor, predict) if known.all() else predict()
+            )
+            # Beside an outcome they are only compared, and a search would chase the model's steps.
+            search = self.positivity.outcome is None
+            cache[self.predictor] = TargetModel(self.feature, values, self.regressor, search)
         return cache[self.predictor]
 
     @property
@@ -184,17 +189,15 @@ class Problem:
     def accumulate(self, steps: Estimate, grid: Grid) -> Estimate:
         """Add up steps into a curve on `grid`, centred as ALE is (Apley and Zhu 2020)."""
         taken = self.steps if grid.discrete else grid.steps
-        curve, bins = (
-            steps.combine(grid.accumulation(taken)),
-            grid.bins(self.sample.frame[grid.feature]),
-        )
+        bins = grid.bins(self.sample.frame[grid.feature])
         visited = np.isin(np.arange(len(grid)), taken)
         weights = self.sample.weights * (bins >= 0) * visited[bins]
         heights = grid.in_bins(np.eye(len(grid)))
         shares = np.bincount(bins.clip(0), weights, len(heights)) / (weights.sum() or 1.0)
-        centred = curve.combine(np.eye(len(grid)) - shares @ heights)
-        chance = Estimate.mean((heights @ centred.values)[bins, None], weights).influence
-        centred = replace(centred, influence=centred.influence - chance)
+        centred = steps.combine((np.eye(len(grid)) - shares @ heights) @ grid.accumulation(taken))
+        if len(centred.influence):
+            chance = Estimate.mean((heights @ centred.values)[bins, None], weights).influence
+            centred = replace(centred, influence=centred.influence - chance)
         return centred.with_values(np.where(visited, centred.values, np.nan))
 
 

@@ -1,6 +1,7 @@
 """The independences that a graph implies between measured nodes: one for each separable pair."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from causalviz.errors import CausalvizError
@@ -60,12 +61,18 @@ def independences(
     within: Iterable[str] = (),
 ) -> Iterator[Independence]:
     """Yield each separable pair of measured nodes, with the edges that matter between them."""
-    separators = _Separators(graph, {*graph.selected, *within})
+    separators = _separators(graph, graph.nodes, frozenset([*graph.selected, *within]))
     for index, b in enumerate(separators.measured):
         for a in separators.measured[:index]:
             overturning = () if fragility is None else fragility.between(a, b)
             if (overturning or not critical_only) and (given := separators.find(a, b)) is not None:
                 yield Independence(a, b, given, overturning)
+
+
+@lru_cache(maxsize=2)
+def _separators(graph: Graph, _order: tuple[str, ...], fixed: frozenset[str]) -> "_Separators":
+    """Share the search among the features of one graph."""
+    return _Separators(graph, set(fixed))
 
 
 class _Separators:
@@ -77,9 +84,10 @@ class _Separators:
         self._selected: frozenset[Node] = frozenset(fixed)
         hidden = {*graph.latent, *fixed}
         self.measured = [name for name in graph.order if name not in hidden]
+        self.find = cache(self._find)
         self._screens = {name: self._screen(name) for name in self.measured}
 
-    def find(self, a: str, b: str) -> tuple[str, ...] | None:
+    def _find(self, a: str, b: str) -> tuple[str, ...] | None:
         """Return measured nodes that separate the two, or None if there are none."""
         if a in self._network.spouses(b):
             return None

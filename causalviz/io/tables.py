@@ -14,6 +14,7 @@ import pyarrow.dataset
 from bs4 import UnicodeDammit
 from pandas.io.common import get_handle
 
+from causalviz.data.progress import with_progress
 from causalviz.errors import CausalvizError, list_names, unknown_name
 from causalviz.io.cells import read_cells, refuse_numbers_as_text
 from causalviz.io.delimited import split_cells
@@ -24,6 +25,7 @@ MOST_BYTES = 2**31 - 1
 Needed = Collection[str] | None
 
 
+@with_progress
 def read_table(
     path: str | os.PathLike[str], needed: Needed = None, reading: Reading | None = None
 ) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from causalviz.data.encoding import Floats, encode
+from causalviz.data.progress import with_progress
 from causalviz.data.rows import Rows
 from causalviz.data.sample import Sample
 from causalviz.errors import CausalvizError
@@ -31,13 +32,13 @@ class FlexibleRegressor(RegressorMixin, BaseEstimator):
         sample = Sample.of(Rows(frame, weights), frame.columns, self.seed)
         self.types_, self.feature_names_in_ = sample.columns.types, np.array(frame.columns, object)
         with one_thread():
-            self.fit_ = Learner(sample.columns, sample).fit(np.asarray(y, dtype=float))
-            self.held_out_ = self.fit_.predict(sample.columns, sample.folds)[1]
+            self.fit_ = Learner(sample, sample.columns.names).fit(np.asarray(y, dtype=float))
+            self.held_out_ = self.fit_.held_out[1]
         return self
 
     def predict(self, frame: pd.DataFrame) -> Floats:
         with one_thread():
-            return self.fit_.predict(encode(frame, self.types_), np.full(len(frame), -1))[1]
+            return self.fit_.predict(encode(frame, self.types_))
 
 
 class FlexibleClassifier(ClassifierMixin, BaseEstimator):
@@ -64,6 +65,7 @@ class FlexibleClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[self.predict_proba(frame).argmax(axis=1)]
 
 
+@with_progress
 def fit_default(
     frame: pd.DataFrame, inputs: Sequence[str], target: str, weights: Floats, seed: int = 0
 ) -> FlexibleRegressor | FlexibleClassifier:

@@ -12,7 +12,7 @@ from scipy.special import logit
 
 from causalviz.data.encoding import Flags, Floats, normal_scores
 from causalviz.data.sample import Sample, effective_rows
-from causalviz.nuisance.basis import lines_of
+from causalviz.nuisance.basis import Expansion
 from causalviz.nuisance.groups import Grouping
 from causalviz.nuisance.learner import Learner
 from causalviz.nuisance.ridge import logistic
@@ -55,6 +55,7 @@ class FeatureModel:
     sample: Sample
     values: Floats
     levels: np.ndarray | None
+    name: str = ""
     cache: dict[Any, Any] = field(default_factory=dict)
 
     @property
@@ -76,22 +77,36 @@ class FeatureModel:
 
     def score_of(self, points: Floats) -> Floats:
         """Give the normal score that a continuous feature has at some points."""
-        order = np.argsort(self.values)[: self.known.sum()]
-        return np.interp(points, self.values[order], self.targets[order, 0])
+        return np.interp(points, self.values[self.order], self.targets[self.order, 0])
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """The rows that have the feature, from its least value up, with ties in a random order."""
+        shuffled = np.random.default_rng(0).permutation(len(self.values))
+        return shuffled[np.argsort(self.values[shuffled])][: self.known.sum()]
 
     @remembered
     def _fits(self, given: Names) -> Floats:
-        columns, fits = self.sample.columns.columns(given), list[Floats]()
         # For levels, a row that lacks the feature counts as being at none of them.
-        learner = Learner(columns, self.sample, self.known if self.levels is None else None)
-        for place, target in enumerate(self.targets.T):
-            if place == 1 and self.levels is not None and self.targets[:, :2].sum(axis=1).all():
-                fits.append(1 - fits[0])
-                continue
-            search = place < 2 if self.levels is None else place < MODELLED_LEVELS
-            fit = learner.fit(target, search=search, trees=self.levels is not None or not place)
-            fits.append(fit.predict(columns, self.sample.folds))
+        learner, targets = (
+            Learner(self.sample, given, self.known if self.levels is None else None),
+            self.targets,
+        )
+        first = learner.fit(targets[:, 0])
+        if self._is_binary:
+            return np.stack([first.held_out, 1 - first.held_out], axis=-1)
+        fits = [first.held_out]
+        if self.levels is not None:
+            fits += [learner.fit(target).held_out for target in targets.T[1:MODELLED_LEVELS]]
+        elif first.terms or np.nanvar(targets[:, 0] - fits[0][1]) < np.nanvar(targets[:, 0]) / 2:
+            fits.append(learner.fit(targets[:, 1], trees=False).held_out)
+        if len(fits) < targets.shape[1]:
+            fits += [np.array([own, own]) for own in learner.quick(targets[:, len(fits) :]).T]
         return np.stack(fits, axis=-1)
+
+    @cached_property
+    def _is_binary(self) -> bool:
+        return self.levels is not None and len(self.levels) == 2 and self.targets.sum(axis=1).all()
 
     def expected(self, given: Names, trees: bool = True) -> Floats:
         """Predict each column of `targets`."""
@@ -116,8 +131,15 @@ class FeatureModel:
         share = weights @ at_level / (weights.sum() or 1.0)
         if not given or level not in places or (other is not None and other not in places):
             return np.full(len(weights), share)
+        fits = self._fits(given)
+        trees = trees and not np.array_equal(*fits)
+        if self._is_binary and (level != self.levels[0] or other is not None):
+            first = self.propensity(given, self.levels[0], None, trees)
+            return first if level == self.levels[0] else 1 - first
+        if (key := ("calibrated", given, level, other, trees)) in self.cache:
+            return self.cache[key]
         terms = []
-        for scores in self._fits(given)[: 1 + trees]:
+        for scores in fits[: 1 + trees]:
             own = scores[:, places[level]]
             rest = 1 - own if other is None else scores[:, places[other]]
             own_least, rest_least = LEAST_PROPENSITY_RATIO * np.abs([own.mean(), rest.mean()])
@@ -126,15 +148,15 @@ class FeatureModel:
         lines = self.lines(given)
         fewer = min(effective_rows(weights * at_level), effective_rows(weights * ~at_level))
         terms += [lines] if fewer / self.design_effect >= 10 * lines.shape[1] else []
-        return logistic(np.column_stack(terms), at_level, weights, 0.01)
+        return self.cache.setdefault(key, logistic(np.column_stack(terms), at_level, weights, 0.01))
 
     @remembered
     def lines(self, given: Names) -> Floats:
-        return lines_of(self.sample.columns.columns(given)).clip(-4, 4)
+        return Expansion.of(self.sample, given).factors[1:].T
 
     @remembered
     def subgroups(self, given: Names) -> Subgroups:
-        return Subgroups(self.sample.columns.columns(given), self.sample, self.values)
+        return Subgroups(self.sample, given, self.values)
 
     @cached_property
     def design_effect(self) -> float:

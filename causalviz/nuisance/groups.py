@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,8 @@ class Grouping:
         return np.bincount(groups, a) * np.bincount(groups, b) - np.bincount(groups, a * b)
 
     def _by_cell(self, residuals: Floats) -> np.ndarray:
-        residuals = residuals.clip(*np.quantile(residuals, [0.005, 0.995]))
+        tail = int(0.005 * len(residuals))
+        residuals = residuals.clip(*np.sort(residuals)[[tail, -tail - 1]])
         return np.bincount(self._cells, (residuals - residuals.mean()) / (residuals.std() or 1.0))
 
     def likeness(self, residuals: Floats) -> tuple[float, float]:
@@ -74,11 +76,12 @@ def acting_as_labels(
     found, alpha = [], ALPHA / len(names)
     for name in names:
         values = sample.columns[name]
-        learnt = np.isnan(values) | np.isin(values, levels_with_terms(values))
-        if sample.columns.is_categorical(name) and 1 - learnt.mean() > MOST_UNSUPPORTED:
-            found.append(name)
-            continue
-        shared = Grouping(values)
+        if sample.columns.is_categorical(name):
+            learnt = np.isnan(values) | np.isin(values, levels_with_terms(values))
+            if 1 - learnt.mean() > MOST_UNSUPPORTED:
+                found.append(name)
+                continue
+        shared = sample.recall(("grouping", name), partial(Grouping, values))
         if len(shared.sizes) <= 2 or not shared.pairs:
             continue
         if (

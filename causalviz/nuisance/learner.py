@@ -1,15 +1,16 @@
 """The default regression, cross-fitted (Chernozhukov and others 2018).
 
-The smooth fit is a ridge regression on lines, cosine series and products. The tree fit adds the
-rules of small trees to it, and then boosted trees on what is left, if they help on held-out rows.
-Which terms enter is decided on all the rows, by strict tests; their coefficients are cross-fitted.
+The smooth fit is a ridge regression on lines, cosine series and products. Where a cheap test finds
+more, the tree fit adds the rules of small trees, and then boosted trees if they help on held-out
+rows. Which terms enter is decided on all the rows, by strict tests; their coefficients are
+cross-fitted.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from functools import cache
-from itertools import combinations
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,11 @@ from threadpoolctl import ThreadpoolController
 
 from causalviz.data.encoding import Encoded, Floats
 from causalviz.data.sample import Sample
-from causalviz.nuisance.basis import Basis, Expansion
-from causalviz.nuisance.ridge import Ridge
-from causalviz.nuisance.search import Products, Rules, Search
-from causalviz.thresholds import BOOSTING, FEWEST_ROWS, TRAINING_ROWS
+from causalviz.nuisance.basis import Expansion, Part
+from causalviz.nuisance.design import Design
+from causalviz.nuisance.ridge import ridge
+from causalviz.nuisance.search import Pairs, Products, Rules, Search
+from causalviz.thresholds import BOOSTING, FEWEST_ROWS, REMEMBERED_CELLS, TRAINING_ROWS
 
 Terms = Products | Rules
 
@@ -38,132 +40,226 @@ def one_thread() -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """One target's regression, for each fold. Fold -1 is the fit for new rows."""
+    """One target's regression, for each fold and last for new rows.
 
-    learner: Learner
+    Attributes
+    ----------
+    smooth, full : array
+        Coefficients, as folds by terms: the additive ones, and then those of `terms`.
+    additive : array
+        What the additive terms give each of the sample's rows, held out, in either fit.
+    """
+
+    parts: tuple[Part, ...]
+    folds: np.ndarray
+    owners: np.ndarray
     mean: float
     scale: float
     smooth: Floats
     full: Floats
-    design: Floats
-    terms: list[Terms] = field(default_factory=list)
-    boosters: list[HistGradientBoostingRegressor] = field(default_factory=list)
-
-    def predict(self, columns: Encoded, folds: np.ndarray) -> Floats:
-        """Give two rows: the smooth fit's predictions, and the tree fit's."""
-        if columns is self.learner.all_training_rows:
-            return self.mean + self.scale * self.held_out
-        predictions = np.empty((2, len(columns)))
-        for start in range(0, len(columns), TRAINING_ROWS):
-            block = slice(start, start + TRAINING_ROWS)
-            rows = self.learner.basis.expand(columns.rows(block))
-            predictions[:, block] = self._on(
-                rows, self.learner.design(rows, self.terms)[0], folds[block]
-            )
-        return self.mean + self.scale * predictions
+    additive: Floats
+    terms: Sequence[Terms] = ()
+    boosters: Sequence[HistGradientBoostingRegressor] = ()
 
     @property
-    def held_out(self) -> Floats:
-        return self._on(self.learner.rows, self.design, self.learner.folds)
+    def rows(self) -> Expansion:
+        return Expansion(self.parts, len(self.folds))
 
-    def _on(self, rows: Expansion, design: Floats, folds: np.ndarray) -> Floats:
-        each = np.arange(len(folds))
-        # A fold that held no training row is served by the fit from all of them.
-        folds = np.minimum(folds, len(self.full) - 1)
-        smooth, full = (
-            (design[:, : c.shape[1]] @ c.T)[each, folds] for c in (self.smooth, self.full)
+    @cached_property
+    def held_out(self) -> Floats:
+        """Give two rows: the smooth fit's predictions, and the tree fit's."""
+        return self._finish(self.rows, self.additive, self.folds)
+
+    def at(self, name: str, value: float) -> Floats:
+        """Predict every row, held out, with one column set to a value."""
+        place = [part.column.name for part in self.parts].index(name)
+        old, count = self.parts[place], len(self.folds)
+        new = old.column.expand(np.array([value]))
+        change = self._terms(new) - self._terms(old)
+        additive = self.additive + self._sum(
+            np.flatnonzero(self.owners == place), change, self.folds
         )
-        inputs = _booster_inputs(rows, full) if self.boosters else rows.bins
+        spread = Part(
+            old.column,
+            new.lines.repeat(count, axis=1),
+            None if new.place is None else new.place.repeat(count),
+        )
+        parts = (*self.parts[:place], spread, *self.parts[place + 1 :])
+        return self._finish(Expansion(parts, count), additive, self.folds)
+
+    def predict(self, columns: Encoded) -> Floats:
+        """Predict new rows by the tree fit."""
+        predictions = np.empty(len(columns))
+        for start in range(0, len(columns), TRAINING_ROWS):
+            rows = self.rows.anew(columns.rows(block := slice(start, start + TRAINING_ROWS)))
+            terms, folds = (
+                np.vstack([np.ones(rows.count), *map(self._terms, rows.parts)]),
+                np.full(rows.count, -1),
+            )
+            predictions[block] = self._finish(
+                rows, self._sum(np.arange(len(terms)), terms, folds), folds
+            )[1]
+        return predictions
+
+    def _terms(self, part: Part) -> Floats:
+        return np.vstack([part.lines, *part.curves(self.rows.waves)])
+
+    def _sum(self, places: np.ndarray, terms: Floats, folds: np.ndarray) -> Floats:
+        """Weigh some terms by each row's own fold's coefficients. The smooth fit has no rules."""
+        sums = np.empty((2, len(folds)))
+        for fit, own in enumerate((self.smooth, self.full)):
+            had = places < own.shape[1]
+            sums[fit] = own_fold(own[:, places[had]] @ terms[: had.sum()], folds)
+        return sums
+
+    def _finish(self, rows: Expansion, additive: Floats, folds: np.ndarray) -> Floats:
+        predictions = additive.copy()
+        if self.terms:
+            terms = np.vstack([term(rows) for term in self.terms])
+            predictions += self._sum(len(self.owners) + np.arange(len(terms)), terms, folds)
+        inputs = _booster_inputs(rows, predictions[1]) if self.boosters else predictions
         for fold, booster in enumerate(self.boosters):
             if (held := folds % len(self.boosters) == fold).any():
-                full[held] += booster.predict(inputs[held])
-        return np.array([smooth, full])
+                predictions[1, held] += booster.predict(inputs[held])
+        return self.mean + self.scale * predictions
+
+
+def own_fold(values: Floats, folds: np.ndarray) -> Floats:
+    """Pick each row's value from its own fold, along the last two axes."""
+    return values[..., folds, np.arange(len(folds))]
 
 
 class Learner:
     """Fits targets on some columns of a sample, using the rows flagged in `among`.
 
-    With `modifiers`, the last column is the feature: its terms and its products with the others
-    are penalised apart from the rest.
+    The order of the columns has no say, so questions with the same ones share their fits.
     """
 
     def __init__(
         self,
-        columns: Encoded,
         sample: Sample,
+        names: Sequence[str],
         among: np.ndarray | None = None,
         *,
-        modifiers: bool = False,
+        as_levels: str | None = None,
     ) -> None:
-        self._train = train = sample.draw(TRAINING_ROWS, among)
-        self._weights, self.folds = sample.weights[train], sample.folds[train]
-        self._clusters = None if sample.clusters is None else sample.clusters[train]
-        self.all_training_rows = columns if len(train) == len(columns) else None
-        self.basis = Basis(columns.rows(train))
-        self.rows = self.basis.expand(columns.rows(train))
-        owners = self.rows.owners
-        self._own = (owners == len(columns.types) - 1) & modifiers
-        pairs = [(a, b) for a, b in combinations(range(len(owners)), 2) if owners[a] != owners[b]]
-        self._pairs, room = [], min(120, len(train) // 4)
-        for own in (True, False):
-            some = [(0, a + 1, b + 1) for a, b in pairs if self._own[b] == own]
-            if 0 < len(some) <= room:
-                self._pairs.append(Products(np.array(some)))
-        self._additive = self._ridge([])
+        self.sample, self._among = sample, np.ones(len(sample), bool) if among is None else among
+        self.rows = Expansion.of(sample, sorted(names, key=sample.columns.names.index), as_levels)
 
-    def design(self, rows: Expansion, terms: list[Terms]) -> tuple[Floats, np.ndarray]:
-        """Give the matrix of terms, and the group whose penalty each one shares."""
-        shared = [rows.lines[:, ~self._own], rows.lines[:, self._own], *rows.curves]
-        blocks = [np.ones((len(rows.lines), 1)), *shared, *(pairs(rows) for pairs in self._pairs)]
-        sizes = [block.shape[1] for block in blocks if block.shape[1]]
-        found = [term(rows) for term in terms]
-        sizes += [1] * sum(block.shape[1] for block in found)
-        return np.hstack([*blocks, *found]), np.repeat(np.arange(len(sizes)), sizes)
+    @cached_property
+    def design(self) -> Design:
+        return Design.of(self.sample, self.rows, self._among)
 
-    def _ridge(self, terms: list[Terms]) -> Ridge:
-        return Ridge(*self.design(self.rows, terms), self._weights, self.folds)
+    def quick(self, targets: Floats, *, tuned: bool = True) -> Floats:
+        """Predict each column of `targets`, held out, by the additive terms alone."""
+        scaled, means, scales = self._standardised(targets.T)
+        fitted = own_fold(ridge(self.design, scaled, tuned=tuned)[1], self.sample.folds)
+        return (means + scales * fitted).T
 
-    def fit(self, target: Floats, *, search: bool = True, trees: bool = True) -> Fit:
-        """Fit one target. Without `trees` both fits are smooth; without `search`, quick too."""
-        target = target[self._train]
-        mean, scale = float(target.mean()), float(target.std())
-        target = (target - mean) / (scale or 1.0)
-        ridge, terms = self._additive, list[Terms]()
-        smooth = full = ridge.fit(target)
-        if not (search and scale and self.rows.lines.size and len(target) >= FEWEST_ROWS):
-            return Fit(self, mean, scale, smooth, full, ridge.design)
+    def _standardised(self, targets: Floats) -> tuple[Floats, Floats, Floats]:
+        seen = targets if self._among.all() else targets[:, self._among]
+        means, scales = seen.mean(axis=1, keepdims=True), seen.std(axis=1, keepdims=True)
+        return (
+            np.where(self._among, targets - means, 0) / np.where(scales > 0, scales, 1),
+            means,
+            scales,
+        )
+
+    def fit(
+        self,
+        target: Floats,
+        *,
+        search: bool = True,
+        trees: bool = True,
+        modifier: str | None = None,
+    ) -> Fit:
+        """Fit one target. Weak products of the `modifier` with the rest are tried on their own."""
+        if not search:
+            return self._fit(target, False, search=False)[0]
+        recent = self.sample.cache.setdefault("fits", {})
+        key = self.rows.parts, hash(target.tobytes()), hash(self._among.tobytes()), trees
+        fit, pairs = recent[key] = recent.pop(key, None) or self._fit(target, trees)
+        if len(recent) * len(target) > REMEMBERED_CELLS:
+            del recent[next(iter(recent))]
+        if modifier is None or pairs is None:
+            return fit
+        line = self.rows.owners == [part.column.name for part in fit.parts].index(modifier)
+        return self._fit(target, trees, weak)[0] if len(weak := pairs.weak(line)) else fit
+
+    def _fit(
+        self, raw: Floats, trees: bool, first: Products | None = None, search: bool = True
+    ) -> tuple[Fit, Pairs | None]:
+        [target], [[mean]], [[scale]] = self._standardised(raw[None])
+        design, terms = self.design, list[Terms]()
+        if first is not None:
+            design, terms = design.plus(first(self.rows), together=True), [first]
+        [full], [fitted] = ridge(design, target[None])
+        smooth, pairs, products = full, None, Products(np.empty((0, 3), int))
+        searching = search and scale and self.rows.owners.size and self._among.sum() >= FEWEST_ROWS
         # Products, then rules from the target itself and, twice, from what is left of it.
-        for stage in range(3):
-            left = target - ridge.design @ full[-1]
-            if left.std() < 1e-3 or (stage and not trees):
-                return Fit(self, mean, scale, smooth, full, ridge.design, terms)
-            finder = Search(self.rows, ridge, left, self._clusters)
-            if not stage:
+        for stage in range(3 if trees else 1) if searching else ():
+            if (left := (target - fitted[-1]) * self._among).std() < 1e-3:
+                trees = False
+                break
+            finder = Search(self.sample, self.rows, design, left)
+            if stage == 1 and not (trees := finder.needs_trees(fitted[-1])):
+                break
+            if stage:
+                found: list[Terms] = [
+                    finder.rules(own, products) for own in (left, target)[: 3 - stage]
+                ]
+            else:
                 products = finder.products()
-            found: list[Terms] = [finder.rules(left, products) if stage else products]
-            found += [finder.rules(target, products)] if stage == 1 else []
-            if found := [term for term in found if len(term)]:
-                terms += found
-                full = (ridge := self._ridge(terms)).fit(target)
+                pairs = finder.pairs(products, first)
+                found = [products, pairs.weak(None)]
+            for term in filter(len, found):
+                design = design.plus(term(self.rows), together=not stage and term is not products)
+                terms.append(term)
+                pairs = pairs.without(term) if pairs and isinstance(term, Products) else pairs
+            if any(map(len, found)):
+                [full], [fitted] = ridge(design, target[None])
                 smooth = smooth if stage else full
             elif stage:
                 break
-        fit = Fit(self, mean, scale, smooth, full, ridge.design, terms)
-        return replace(fit, boosters=self._boost(fit.held_out[1], target))
+        count, folds = len(self.design.groups), self.sample.folds
+        additive = [own_fold(fitted, folds)] * 2
+        if terms:
+            additive = [
+                own_fold(self.design.fitted(own[:, :count]), folds) for own in (smooth, full)
+            ]
+        fit = Fit(
+            self.rows.parts,
+            folds,
+            design.owners,
+            mean,
+            scale,
+            smooth,
+            full,
+            np.array(additive),
+            terms,
+        )
+        if searching and trees:
+            fit = replace(fit, boosters=self._boost(own_fold(fitted, folds), target))
+        return fit, pairs
 
     def _boost(self, fitted: Floats, target: Floats) -> list[HistGradientBoostingRegressor]:
         """Boost on the residuals for each fold, and give up once the held-out rows gain nothing."""
-        inputs, left = _booster_inputs(self.rows, fitted), target - fitted
-        boosters, gain = [], 0.0
-        for fold in range(self.folds.max() + 1):
-            held = self.folds == fold
-            if held.all() or not held.any():
+        train = self.sample.draw(TRAINING_ROWS, self._among)
+        inputs, left = _booster_inputs(self.rows, fitted)[train], (target - fitted)[train]
+        boosters, gain, folds, weights = (
+            [],
+            0.0,
+            self.sample.folds[train],
+            self.sample.weights[train],
+        )
+        for fold in range(self.sample.folds.max() + 1):
+            if (held := folds == fold).all() or not held.any():
                 return []
             booster = HistGradientBoostingRegressor(
                 **BOOSTING, early_stopping=True, tol=1e-3 * left.var(), random_state=0
             )
-            weights = self._weights[~held] if np.ptp(self._weights) else None
-            booster.fit(inputs[~held], left[~held], weights, X_val=inputs[held], y_val=left[held])
+            own = weights[~held] if np.ptp(weights) else None
+            booster.fit(inputs[~held], left[~held], own, X_val=inputs[held], y_val=left[held])
             gain += booster.validation_score_[-1] - booster.validation_score_[0]
             if gain <= 0:
                 return []
@@ -173,4 +269,4 @@ class Learner:
 
 def _booster_inputs(rows: Expansion, fitted: Floats) -> Floats:
     """Add the fit so far, so that one split can bend a sum of columns."""
-    return np.column_stack([rows.bins, np.round(125 * np.tanh(fitted / 2))])
+    return np.vstack([rows.stacked("bins"), np.round(125 * np.tanh(fitted / 2))]).T

@@ -99,11 +99,15 @@ class Positivity:
         chance = self.feature.propensity(given, level, other, trees)
         return chance.clip(max(min(4 / np.sqrt(len(chance)), 0.2) * np.mean(chance), 1e-12))
 
-    def never(self, given: Names, taken: Flags, searches: int = 2) -> list[Subgroup]:
-        """Describe the kinds of row that are never flagged in `taken`."""
+    def never(
+        self, given: Names, taken: Flags, searches: int = 2, least: float = 0.0
+    ) -> list[Subgroup]:
+        """Describe the kinds of row that are never `taken`, if they hold a `least` share."""
         if not given:
             return []
-        return self.feature.subgroups(given).never(taken, self.feature.design_effect, searches)
+        return self.feature.subgroups(given).never(
+            taken, self.feature.design_effect, searches, least
+        )
 
     @remembered
     def barred(self, given: Names, level: int) -> list[Subgroup]:
@@ -162,7 +166,11 @@ class Positivity:
                 fixed.any()
             )
         sizes = np.abs(self.room(given))
-        tightest = feature.subgroups(given).closest_to(sizes < np.nanquantile(sizes, 0.3), 0.1)
+        if not (subgroups := feature.subgroups(given)).tell(
+            tight := sizes < np.nanquantile(sizes, 0.3)
+        ):
+            return found
+        tightest = subgroups.closest_to(tight, 0.1)
         decided = self.decided_steps(given, tightest.rows & known, FEW_CROSSING)[1]
         return [*found, tightest] if decided.size and decided.mean() > 0.5 else found
 
@@ -172,25 +180,42 @@ class Positivity:
         They do if one of them, or a regression on them all, sorts the fifth of rows just below from
         the fifth just above, but for the share `crossing` of each.
         """
-        feature = self.feature
-        order = np.random.default_rng(0).permutation(feature.sample.draw(CHECK_ROWS, rows))
-        order = order[np.argsort(feature.values[order], kind="stable")]
-        frame = pd.DataFrame(
-            np.hstack([feature.lines(given), feature.expected(given)[:, :2]])[order]
-        )
-        width = max(2 * FEWEST_AT_LEVEL, len(order) // 5)
-        sides = (
-            frame.shift(1).rolling(width, 1),
-            frame.rolling(FixedForwardWindowIndexer(window_size=width), 1),
-        )
-        (low, high), (onward_low, onward_high) = (
-            (side.quantile(crossing, "lower"), side.quantile(1 - crossing, "higher"))
-            for side in sides
-        )
-        apart, values = (
-            ((high < onward_low) | (low > onward_high)).any(axis=1),
-            feature.values[order],
-        )
+        feature, drawn = self.feature, np.zeros(len(rows), bool)
+        drawn[feature.sample.draw(CHECK_ROWS, rows)] = True
+        order = feature.order[drawn[feature.order]]
+        columns = np.hstack([feature.lines(given)[order], feature.expected(given)[order, :2]])
+        width, values = max(2 * FEWEST_AT_LEVEL, len(order) // 5), feature.values[order]
         cuts = np.flatnonzero(np.diff(values) > 0) + 1
         cuts = cuts[(cuts >= FEWEST_AT_LEVEL) & (cuts <= len(order) - FEWEST_AT_LEVEL)]
-        return (values[cuts] + values[cuts - 1]) / 2, apart.to_numpy()[cuts]
+        apart = np.zeros(len(order), bool)
+        if len(cuts) and (suspects := _could_sort(columns, width)).any():
+            frame = pd.DataFrame(columns[:, suspects])
+            onward = FixedForwardWindowIndexer(window_size=width)
+            (low, high), (onward_low, onward_high) = (
+                (side.quantile(crossing, "lower"), side.quantile(1 - crossing, "higher"))
+                for side in (frame.shift(1).rolling(width, 1), frame.rolling(onward, 1))
+            )
+            apart = ((high < onward_low) | (low > onward_high)).any(axis=1).to_numpy()
+        return (values[cuts] + values[cuts - 1]) / 2, apart[cuts]
+
+
+def _could_sort(columns: Floats, width: int) -> Flags:
+    """Flag the columns whose middle halves part at any of a few cuts, on a few rows beside each.
+
+    Every cut is within a tenth of a window of one of those, so no column that sorts is missed.
+    """
+    count = len(columns)
+    near = FEWEST_AT_LEVEL * 1.2 ** np.arange(np.log(width / FEWEST_AT_LEVEL) / np.log(1.2))
+    cuts = (
+        np.r_[near, np.arange(width, count - width + 1, width / 5), count - near]
+        .clip(1, count - 1)
+        .astype(int)
+    )
+    along = (np.arange(48) + 0.5) / 48
+    below = cuts[:, None] - 1 - (np.minimum(cuts, width)[:, None] * along).astype(int)
+    above = cuts[:, None] + (np.minimum(count - cuts, width)[:, None] * along).astype(int)
+    (low, high), (onward_low, onward_high) = (
+        np.sort(columns.T[:, side], axis=-1)[..., [12, 35]].transpose(2, 0, 1)
+        for side in (below, above)
+    )
+    return ((high < onward_low) | (low > onward_high)).any(axis=1)

@@ -8,15 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
-from causalviz.data.encoding import ColumnType, Encoded, Flags, Floats, normal_scores
+from causalviz.data.encoding import ColumnType, Flags, Floats, normal_scores
 from causalviz.data.sample import Sample, effective_rows
-from causalviz.nuisance.basis import Basis
+from causalviz.nuisance.basis import Expansion
 from causalviz.nuisance.ridge import logistic
 from causalviz.results.axis import write_value
-from causalviz.thresholds import ALPHA, CHECK_ROWS, FEWEST_SHOWN, MOST_SUBGROUPS
+from causalviz.thresholds import ALPHA, CHECK_ROWS, FEWEST_SHOWN, MOST_SUBGROUPS, TREE_SCORE
 
 _TESTS: dict[str, Callable[..., Flags]] = {
     "<=": np.less_equal,
@@ -38,13 +39,23 @@ class _Clause:
     def holds(self, rows: np.ndarray | slice = slice(None)) -> Flags:
         return _TESTS[self.test](self.values[rows], self.value)
 
+    @property
+    def span(self) -> tuple[float, float]:
+        low, high = (self.value if self.test in (side, "=") else np.nan for side in (">=", "<="))
+        return low, high
+
+    def beyond(self, blocking: np.ndarray) -> Flags:
+        """Flag the rows past every blocking one, on this cut's side."""
+        if self.test == "<=":
+            return self.values < np.fmin.reduce(self.values[blocking], initial=np.inf)
+        return self.values > np.fmax.reduce(self.values[blocking], initial=-np.inf)
+
     def widened(self, blocking: Flags) -> _Clause:
         """Move a cut as far as it goes without taking in a blocking row."""
         if self.test not in ("<=", ">="):
             return self
         sign = 1 if self.test == "<=" else -1
-        limit = np.nanmin(sign * self.values[blocking], initial=np.inf)
-        free = sign * self.values[sign * self.values < limit]
+        free = sign * self.values[self.beyond(blocking)]
         return replace(self, value=sign * free.max(initial=-np.inf))
 
     def __str__(self) -> str:
@@ -86,55 +97,96 @@ def name_groups(groups: Sequence[Subgroup]) -> str:
 class Subgroups:
     """Searches the rows that have a `position`, their place among the values, by some columns."""
 
-    def __init__(self, columns: Encoded, sample: Sample, position: Floats) -> None:
-        among, self._position = ~np.isnan(position), normal_scores(position)
-        self._sample, self._among = sample, among
-        rows = Basis(columns).expand(columns)
-        ranks = rows.bins[:, rows.bins.max(axis=0) > 2] / 70  # They follow a skewed column better.
-        self._lines = np.hstack([rows.lines.clip(-4, 4), ranks])
-        self._drawn = sample.draw(CHECK_ROWS, among)
-        count = int(np.clip(200 // len(columns.types), 3, 19))
-        self._clauses = [
-            clause
-            for kind, values in zip(columns.types, columns.values.T, strict=True)
-            for clause in _clauses(kind, values, values[self._drawn], count)
+    def __init__(self, sample: Sample, names: Sequence[str], position: Floats) -> None:
+        self._sample, self._names, self._values = sample, names, position
+        self._among, count = ~np.isnan(position), int(np.clip(200 // len(names), 3, 19))
+        found = [
+            sample.recall(("clauses", n, count), partial(_met, sample, n, count)) for n in names
         ]
-        self._sizes = self._counts(self._drawn)
+        self._clauses = [clause for clauses, _ in found for clause in clauses]
+        #: For each clause, one bit a row.
+        self._bits = np.vstack([bits for _, bits in found]) & _packed(self._among)
 
     def _counts(self, rows: np.ndarray) -> np.ndarray:
         """Count the rows that meet each pair of clauses."""
-        met = np.array([clause.holds(rows) for clause in self._clauses], dtype=np.float32)
-        return met @ met.T
+        met = self._bits.view(np.uint8)[:, rows >> 3] >> (rows & 7).astype(np.uint8) & 1
+        return (met := met.astype(np.float32)) @ met.T
+
+    def tell(self, flags: Flags) -> bool:
+        """Tell whether any one clause goes with the flagged rows, beyond chance."""
+        sizes, hits = _count(self._bits), _count(self._bits & _packed(flags))
+        n, share = self._among.sum(), flags[self._among].mean()
+        variances = share * (1 - share) * sizes * (1 - sizes / n)
+        return bool(np.any((hits - share * sizes) ** 2 > TREE_SCORE**2 * variances + 1))
 
     def closest_to(self, flags: Flags, least: float = 0.0) -> Subgroup:
         """Describe the flagged rows: by one clause, unless two correlate clearly better."""
-        hits = self._counts(chosen := self._drawn[flags[self._drawn]])
-        n, sizes = len(self._drawn), self._sizes
+        drawn = self._sample.draw(CHECK_ROWS, self._among)
+        hits, n, sizes = (
+            self._counts(chosen := drawn[flags[drawn]]),
+            len(drawn),
+            self._counts(drawn),
+        )
         fit = (hits - sizes * len(chosen) / n) / np.sqrt(sizes * (n - sizes) + 1)
         fit *= (1 + 0.1 * np.eye(len(fit))) * (sizes >= least * n)
         return Subgroup.where([self._clauses[i] for i in np.unravel_index(fit.argmax(), fit.shape)])
 
-    def never(self, taken: Flags, design_effect: float, searches: int = 1) -> list[Subgroup]:
+    def never(
+        self, taken: Flags, design_effect: float, searches: int = 1, share: float = 0.0
+    ) -> list[Subgroup]:
         """Find the subgroups in which no row is flagged in `taken`, beyond what chance allows.
 
-        This is one of so many `searches`, which share the chance of a false alarm.
+        This is one of so many `searches`, which share the chance of a false alarm. None is given
+        if they could not hold `share` of the rows between them.
         """
-        taken, left, sizes = taken & self._among, self._among.copy(), self._sizes
+        taken, left, weights = taken & self._among, self._among, self._sample.weights
         if not taken.any():
             return []
-        empty, found = self._counts(self._sample.draw(CHECK_ROWS, taken)) == 0, []
-        weights = self._sample.weights
-        for _ in range(MOST_SUBGROUPS):
-            group, tried = self._largest(taken, left, sizes * empty)
+        # A few of the taken rows rule out most pairs of clauses, and the bits settle the rest.
+        pairs = np.argwhere((self._counts(self._sample.draw(400, taken)) == 0) & self._worth_trying)
+        for words in (slice(64), slice(64, None)):
+            pairs = pairs[self._in_both(pairs, taken, words) == 0]
+        suspects = []
+        for tries in range(MOST_SUBGROUPS, 0, -1):
+            group, tried = self._largest(taken, left, pairs)
             inside, least = group.rows & left, np.log(tried * searches / ALPHA)
             rows = effective_rows(weights[inside]) / design_effect
+            if weights @ (self._among & ~left) + tries * (weights @ inside) < share * len(left):
+                return []
             if rows * _surprise(np.r_[taken[left].mean()]) < least:
                 break
-            left &= ~inside
-            if rows * _surprise(self._smooth_chances(taken, left)[inside]) > least:
-                found.append(replace(group, rows=group.rows & self._among))
-            sizes = sizes - self._counts(self._drawn[inside[self._drawn]])
-        return found
+            left = left & ~inside
+            suspects.append((group, inside, left, least / rows))
+        if weights @ (self._among & ~left) < share * len(left):
+            return []
+        return [
+            replace(group, rows=group.rows & self._among)
+            for group, inside, rest, least in suspects
+            if _surprise(self._smooth_chances(taken, rest)[inside]) > least
+        ]
+
+    @cached_property
+    def _worth_trying(self) -> Flags:
+        """Flag each pair of clauses once, unless it is two cuts of one column that never meet."""
+        low, high = np.transpose([clause.span for clause in self._clauses])
+        names = np.unique([clause.kind.name for clause in self._clauses], return_inverse=True)[1]
+        apart = (names[:, None] == names) & ((low[:, None] > high) | (high[:, None] < low))
+        return np.triu(~apart)
+
+    def _in_both(self, pairs: np.ndarray, rows: Flags, words: slice = slice(None)) -> np.ndarray:
+        bits = self._bits[:, words] & _packed(rows)[words]
+        blocks = np.array_split(pairs, len(pairs) * bits.shape[1] // 50_000 + 1)
+        return np.concatenate([_count(bits[block[:, 0]] & bits[block[:, 1]]) for block in blocks])
+
+    @cached_property
+    def _lines(self) -> Floats:
+        rows = Expansion.of(self._sample, self._names)
+        ranks = rows.stacked("bins")[rows.curved] / 70  # They follow a skewed column better.
+        return np.vstack([rows.factors[1:], ranks]).T
+
+    @cached_property
+    def _position(self) -> Floats:
+        return normal_scores(self._values)
 
     def _smooth_chances(self, taken: Flags, rows: Flags) -> Floats:
         """Carry a logistic fit on some rows over to all. A middle value's chance peaks, too."""
@@ -146,15 +198,19 @@ class Subgroups:
         terms = np.column_stack([lines, index**2]) if middle else lines
         return logistic(terms, taken, self._sample.weights * rows, 1.0)
 
-    def _largest(self, taken: Flags, left: Flags, sizes: np.ndarray) -> tuple[Subgroup, int]:
+    def _largest(self, taken: Flags, left: Flags, pairs: np.ndarray) -> tuple[Subgroup, int]:
         """Give the largest subgroup that holds no taken row, and how many like it were searched."""
-        first, second = (self._clauses[i] for i in np.unravel_index(sizes.argmax(), sizes.shape))
+        sizes, pairs = np.append(self._in_both(pairs, left), 0), np.vstack([pairs, [0, 0]])
+        first, second = (self._clauses[i] for i in pairs[sizes.argmax()])
         first = first.widened(taken & second.holds())
         pair = [first, second.widened(taken & first.holds())]
-        cuts = {(c.kind.name, c.test): c for c in self._clauses if c.test in ("<=", ">=")}
-        singles = [c.widened(taken) for c in cuts.values()] + [
-            self._clauses[np.diag(sizes).argmax()]
-        ]
+        cuts = list(
+            {(c.kind.name, c.test): c for c in self._clauses if c.test in ("<=", ">=")}.values()
+        )
+        places = np.flatnonzero(taken)
+        beyond = [np.count_nonzero(clause.beyond(places) & left) for clause in cuts]
+        singles = [cuts[np.argmax(beyond)].widened(taken)] if cuts else []
+        singles.append(self._clauses[pairs[(sizes * (pairs[:, 0] == pairs[:, 1])).argmax(), 0]])
 
         def size(*clauses: _Clause) -> int:
             rows = np.all([clause.holds() for clause in clauses], axis=0)
@@ -165,8 +221,8 @@ class Subgroups:
         if (size(*pair) - size(single)) * taken[left].mean() > np.log(count):
             return Subgroup.where(pair), count**2 // 8 + 1
         return Subgroup.where([single]) if size(single) else Subgroup(taken & False, ""), len(
-            singles
-        )
+            cuts
+        ) + 1
 
 
 def _surprise(chances: Floats) -> float:
@@ -174,9 +230,27 @@ def _surprise(chances: Floats) -> float:
     return float(-np.mean(np.log1p(-chances.clip(max=0.99))))
 
 
-def _clauses(kind: ColumnType, values: Floats, drawn: Floats, count: int) -> list[_Clause]:
-    seen = drawn[~np.isnan(drawn)]
-    tests = [(test, np.nan) for test in ("missing", "present") if len(seen) < len(drawn)]
+def _packed(flags: np.ndarray) -> np.ndarray:
+    padded = np.zeros((*flags.shape[:-1], -(-flags.shape[-1] // 64) * 64), bool)
+    padded[..., : flags.shape[-1]] = flags
+    return np.packbits(padded, axis=-1, bitorder="little").view(np.uint64)
+
+
+def _count(bits: np.ndarray) -> np.ndarray:
+    return np.bitwise_count(bits).sum(axis=1, dtype=np.int32)
+
+
+def _met(sample: Sample, name: str, count: int) -> tuple[list[_Clause], np.ndarray]:
+    """List a column's clauses, with the rows that meet each."""
+    clauses = _clauses(
+        sample.columns.types[sample.columns.names.index(name)], sample.columns[name], count
+    )
+    return clauses, _packed(np.reshape([clause.holds() for clause in clauses], (-1, len(sample))))
+
+
+def _clauses(kind: ColumnType, values: Floats, count: int) -> list[_Clause]:
+    seen = values[~np.isnan(values)]
+    tests = [(test, np.nan) for test in ("missing", "present") if len(seen) < len(values)]
     distinct, counts = np.unique(seen, return_counts=True)
     if kind.levels is not None or len(distinct) <= 2:
         # A rarer level proves nothing, and its name may be a person's.

@@ -27,6 +27,8 @@ class TargetModel:
     feature: FeatureModel
     values: Floats
     regressor: Any = None
+    #: Whether the default regression looks for products and trees.
+    search: bool = True
     cache: dict[Any, Any] = field(default_factory=dict)
 
     @cached_property
@@ -40,24 +42,50 @@ class TargetModel:
             return 1.0 * levels[:MODELLED_LEVELS]
         return np.quantile(self.feature.values[self.usable], [0.1, 0.5, 0.9])
 
+    @property
+    def _as_levels(self) -> str | None:
+        levels = self.feature.levels
+        return (
+            self.feature.name if levels is not None and np.nanmax(self.feature.values) > 1 else None
+        )
+
+    def _learner(self, given: Names, among: Flags) -> Learner:
+        feature = self.feature
+        return Learner(feature.sample, (*given, feature.name), among, as_levels=self._as_levels)
+
     def _columns(self, given: Names, feature: Floats | float) -> Encoded:
-        levels = None if self.feature.levels is None else pd.Index([])
-        kind = ColumnType("feature ", levels=levels)
+        kind = ColumnType("feature ", levels=None if self.feature.levels is None else pd.Index([]))
         return self.feature.sample.columns.columns(given).plus(feature, kind)
 
     @remembered
     def _fit(self, given: Names) -> Fit | RegressorFit:
-        columns, sample = self._columns(given, self.feature.values), self.feature.sample
-        if self.regressor is not None:
-            return RegressorFit(self.regressor, columns, sample, self.usable, self.values)
-        return Learner(columns, sample, self.usable, modifiers=True).fit(self.values)
+        if self.regressor is None:
+            return self._learner(given, self.usable).fit(
+                self.values, search=self.search, modifier=self.feature.name
+            )
+        columns = self._columns(given, self.feature.values)
+        return RegressorFit(self.regressor, columns, self.feature.sample, self.usable, self.values)
 
     @remembered
     def _predict(self, given: Names, setting: float | None) -> Floats:
-        columns = self._columns(given, self.feature.values if setting is None else setting)
+        feature, fit = self.feature, self._fit(given)
+        if isinstance(fit, RegressorFit):
+            columns = self._columns(given, feature.values if setting is None else setting)
+            predictions = fit.predict(columns, feature.sample.folds)
+        elif setting is None:
+            predictions = fit.held_out
+        elif feature.levels is None:
+            predictions = fit.at(feature.name, setting)
+        else:  # The sample has its own number for that level.
+            row = np.argmax(feature.values == setting)
+            predictions = fit.at(feature.name, feature.sample.columns[feature.name][row])
         seen = self.values[self.usable]
-        predictions = self._fit(given).predict(columns, self.feature.sample.folds)
         return predictions.clip(seen.min(), seen.max()) if self.is_binary else predictions
+
+    def has_trees(self, given: Names) -> bool:
+        """Tell whether either nuisance model's tree fit differs from its smooth one."""
+        same = np.array_equal(self.feature.expected(given), self.feature.expected(given, False))
+        return not (same and np.array_equal(*self._predict(given, None)))
 
     def expected(self, given: Names, trees: bool = True) -> Floats:
         """Predict each row at each of `settings`."""
@@ -83,10 +111,9 @@ class TargetModel:
     @remembered
     def observation_weights(self, given: Names) -> Floats:
         """Let the rows that have the target stand for the like rows that lack it."""
-        known, sample = self.feature.known, self.feature.sample
+        known = self.feature.known
         if np.array_equal(known, self.usable):
             return known.astype(float)
-        columns = self._columns(given, self.feature.values)
-        fit = Learner(columns, sample, known).fit(self.usable.astype(float))
+        fit = self._learner(given, known).fit(self.usable.astype(float))
         least = LEAST_PROPENSITY_RATIO * self.usable.mean()
-        return self.usable / fit.predict(columns, sample.folds)[1].clip(least, 1)
+        return self.usable / fit.held_out[1].clip(least, 1)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations, permutations
@@ -14,12 +14,13 @@ from causalviz.data.encoding import Flags
 from causalviz.estimands import Effect
 from causalviz.estimators.discrete import Levels
 from causalviz.estimators.estimate import Estimate
+from causalviz.estimators.misfit import misfit_of, stretches
 from causalviz.estimators.problem import Problem
 from causalviz.pipeline.describing import weighting
 from causalviz.pipeline.methods import PROCEDURES, bare_curve, estimate_of, spanning_both_fits
 from causalviz.results.effect_curve import EffectCurve, Misfit, PairContrast
 from causalviz.results.grid import Grid
-from causalviz.thresholds import COARSENESS, FEWEST_AT_LEVEL, MOST_STRETCHES, PAIRED_LEVELS
+from causalviz.thresholds import COARSENESS, PAIRED_LEVELS
 
 #: The estimate of each step between two levels, and whether it is supported.
 Pairs = Mapping[tuple[int, int], tuple[Estimate, bool]]
@@ -32,6 +33,9 @@ class Answer:
     problem: Problem
     estimate: Estimate
     supported: Flags
+    misfit: Misfit | None = None
+    #: Estimates the curve on another grid, from the same rows.
+    solve: Callable[[Problem, Grid], Estimate | None] = estimate_of
 
     @cached_property
     def curve(self) -> EffectCurve:
@@ -44,48 +48,35 @@ class Answer:
         ):
             grid = replace(grid, reference=problem.steps[0][0])
         supported = self.supported & np.isfinite(self.estimate.values)
-        band = self.estimate.band(problem.sample.clusters)
-        return EffectCurve(grid, band, supported, misfit=self._misfit())
-
-    def _misfit(self) -> Misfit | None:
-        """Average the residuals at each value or, where rows are few, in stretches of values."""
-        if (left := self.estimate.residuals) is None:
-            return None
-        sample, fitted = self.problem.sample, ~np.isnan(left)
-        values, weights = self.problem.feature.values[fitted], sample.weights[fitted]
-        size = max(FEWEST_AT_LEVEL, len(values) // MOST_STRETCHES)
-        distinct, counts = np.unique(values, return_counts=True)
-        alone = (counts >= size) | (len(distinct) <= MOST_STRETCHES)
-        edges = np.union1d(
-            np.sort(values)[: len(values) - size + 1 : size], distinct[alone | np.roll(alone, 1)]
-        )
-        places = np.searchsorted(edges, values, "right") - 1
-        if len(totals := np.bincount(places, weights)) < 2:
-            return None
-        # About the curve, and not about its own mean: a stretch may hold one row.
-        influence = np.zeros((len(left), len(totals)))
-        influence[fitted, places] = weights * left[fitted] / totals[places]
-        means = Estimate.of(influence.sum(axis=0), influence).band(sample.clusters)
-        return Misfit(np.bincount(places, weights * values) / totals, totals.astype(float), means)
+        band, misfit = self.estimate.band(problem.sample.clusters), self.misfit
+        if misfit is None and self.estimate.residuals is not None:
+            misfit = misfit_of(problem, self.estimate.residuals, stretches(problem))
+        return EffectCurve(grid, band, supported, misfit=misfit)
 
     def on(self, grid: Grid) -> Estimate:
         """Give the curve on another grid: by reading this one where it can, or else anew."""
+        own = self.problem.grid
+        if self._can_read(grid):
+            matrix = own.interpolation((grid.report or grid).values, extend=True)
+            return self.estimate.interpolate(matrix, own.points)
+        estimate = self.solve(self.problem, grid)
+        assert estimate is not None
+        return estimate
+
+    def _can_read(self, grid: Grid) -> bool:
         problem, own, shown = self.problem, self.problem.grid, grid.report or grid
         matrix = own.interpolation(shown.values, extend=True)
         exact = problem.is_bare and not problem.estimand.accumulates
         binned = problem.target is None and problem.estimand.method.holds_mediators
-        if (
-            (matrix.max(axis=1) == 1).all() and (not binned or grid.report or len(grid) == len(own))
-        ) or (own.discrete and not exact):
-            return self.estimate.interpolate(matrix, own.points)
-        estimate = estimate_of(problem, grid)
-        assert estimate is not None
-        return estimate
+        listed = (matrix.max(axis=1) == 1).all()
+        same_bins = not binned or grid.report is not None or len(grid) == len(own)
+        return (listed and same_bins) or (own.discrete and not exact)
 
     def shown(self, grid: Grid, judged: EffectCurve) -> EffectCurve:
         """Give the curve on the user's grid, beside the model's plain one if it is a repair."""
         problem, read = self.problem, judged.on(grid.report or grid)
-        band, supported = self.on(grid).band(problem.sample.clusters), read.supported
+        band = read.band if self._can_read(grid) else self.on(grid).band(problem.sample.clusters)
+        supported = read.supported
         if supported.any() and problem.estimand.method.holds_mediators:
             # Wide bins are no longer local, and can bend the curve away from the effect.
             gap, spread = band.centre - read.estimate, np.ptp(read.estimate[supported])

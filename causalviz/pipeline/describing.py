@@ -76,7 +76,7 @@ def overlap_picture(problem: Problem) -> Propensities | Room | None:
     return Propensities(edges, tuple(problem.grid.values[levels]), *shares)
 
 
-def notes(job: Job, problem: Problem) -> Iterator[str]:
+def notes(job: Job, problem: Problem, every_row: bool) -> Iterator[str]:
     """Tell of unmeasured nodes, and of rows that were left out, merged or not sampled."""
     estimand, sample, total = problem.estimand, problem.sample, job.table.n_rows
     yield from job.variables.notes(estimand.feature, job.predictor.inputs if job.predictor else ())
@@ -88,7 +88,17 @@ def notes(job: Job, problem: Problem) -> Iterator[str]:
             yield f"the model's {predictor.axis_label} is not compared with the outcome"
     drawn = round(sample.fraction * total)
     rows = f"{total:,} rows" if drawn == total else f"{drawn:,} sampled rows"
-    if lacking := int(np.sum(~problem.feature.known)):
+    rare = (
+        ~problem.feature.known
+        & sample.frame[estimand.feature].notna().to_numpy()
+        & problem.grid.discrete
+    )
+    if rare.any():
+        yield (
+            f"{rare.sum():,} of {rows} are at rarer levels of {estimand.feature}, which have no "
+            "estimate"
+        )
+    if lacking := int(np.sum(~problem.feature.known & ~rare)):
         averaged = problem.is_bare and not estimand.accumulates
         fate = "averaged over, but left out of the grid" if averaged else "left out"
         yield f"{lacking:,} of {rows} lack {estimand.feature}, and are {fate}"
@@ -105,4 +115,9 @@ def notes(job: Job, problem: Problem) -> Iterator[str]:
     if copies := drawn - len(sample):
         yield f"{copies:,} of {rows} repeat another, and count as its weight"
     if drawn < total:
-        yield f"checks and nuisance models used {drawn:,} of {total:,} rows"
+        used = (
+            "the estimate used every row, and the checks"
+            if every_row
+            else "checks and nuisance models"
+        )
+        yield f"{used} used {drawn:,} of {total:,} rows"

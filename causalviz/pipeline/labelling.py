@@ -15,6 +15,7 @@ from causalviz.pipeline.answers import Answer, pair_contrasts
 from causalviz.pipeline.comparing import compare_curves, model_answer, model_fit
 from causalviz.pipeline.describing import notes, overlap_picture, weighting
 from causalviz.pipeline.job import Job
+from causalviz.pipeline.pooling import is_pooled, pooled
 from causalviz.pipeline.remedies import checked, graph_remedies
 from causalviz.pipeline.stages import estimand_of, grid_of, identify, pose, settle
 from causalviz.results.axis import write_value
@@ -31,7 +32,7 @@ def explain_verdict(job: Job, verdict: Verdict) -> Explanation:
     """Estimate, check and label what the graph has been asked."""
     with one_thread():
         subject = settle(job, verdict, pose(job, estimand_of(verdict)))
-        answer = answer_of(subject)
+        answer = answer_of(job, subject)
         result = explanation_of(job, subject, answer)
         if not job.compares:
             return result
@@ -45,9 +46,16 @@ def check_feature(job: Job, verdict: Verdict) -> tuple[Condition, ...]:
         return checked(job, settle(job, verdict, pose(job, estimand_of(verdict))))
 
 
-def answer_of(subject: Subject) -> Answer:
+def answer_of(job: Job, subject: Subject) -> Answer:
+    """Estimate on the sample; or on every row, if there are more and the curve has support."""
+    problem, supported = subject.problem, subject.support.supported
+    if is_pooled(job, problem) and supported.any():
+        estimate, misfit = pooled(job, problem, problem.grid)
+        return Answer(
+            problem, estimate, supported, misfit, lambda own, grid: pooled(job, own, grid)[0]
+        )
     assert subject.estimate is not None
-    return Answer(subject.problem, subject.estimate, subject.support.supported)
+    return Answer(problem, subject.estimate, supported)
 
 
 def explanation_of(job: Job, subject: Subject, answer: Answer) -> Explanation:
@@ -96,7 +104,11 @@ def explanation_of(job: Job, subject: Subject, answer: Answer) -> Explanation:
         if verdict.outcome and judged.band.bias is not None
         else {},
         graph_remedies=remedies,
-        notes=(*verdict.notes, *notes(job, problem), *ruled_out),
+        notes=(
+            *verdict.notes,
+            *notes(job, problem, is_pooled(job, problem) and bool(judged.supported.any())),
+            *ruled_out,
+        ),
     )
     return with_numbers(job, result, answer)
 

@@ -27,7 +27,7 @@ def split_effect(job: Job, feature: str) -> dict[str, Explanation]:
     """Explain the three effects."""
     with one_thread():
         subjects = _in_one_population(job, feature)
-        answers = [answer_of(subject) for subject in subjects]
+        answers = [answer_of(job, subject) for subject in subjects]
         total, direct = (explanation_of(job, *pair) for pair in zip(subjects, answers, strict=True))
         grids = total.judged.grid, grid_of(job, PD, feature, job.option("grid", feature))
         results, parts = [total, direct, _indirect(total, direct)], _parts(answers, *grids)
@@ -83,7 +83,10 @@ class _Part:
 
     def __sub__(self, other: _Part) -> _Part:
         own, less = self.answer, other.answer
-        answer = Answer(own.problem, own.estimate - less.estimate, own.supported & less.supported)
+        # The parts of a large table keep no residuals, so the total effect's misfit stands in.
+        answer = Answer(
+            own.problem, own.estimate - less.estimate, own.supported & less.supported, own.misfit
+        )
         # A total effect is the same both ways round, so it has every pair that the direct one has.
         pairs = {
             step: (self.pairs[step][0] - estimate, self.pairs[step][1] and supported)
@@ -135,6 +138,6 @@ def _parts(answers: list[Answer], judged: Grid, shown: Grid) -> list[_Part]:
     first = _Part(total, shown, total.on(shown), total.pairs())
     if not direct.problem.estimand.caused and not direct.problem.estimand.method.holds_mediators:
         return [first, first, first - first]  # With no mediator they are one estimate.
-    moved = Answer(total.problem, read(judged), direct.curve.covers(judged.values))
+    moved = Answer(total.problem, read(judged), direct.curve.covers(judged.values), direct.misfit)
     second = _Part(moved, shown, read(shown), direct.pairs())
     return [first, second, first - second]

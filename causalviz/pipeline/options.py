@@ -58,6 +58,10 @@ class Options:
                 )
         if not isinstance(self.seed, Integral) or self.seed < 0:
             raise CausalvizError(f"seed= is a whole number, 0 or more; got {self.seed!r}.")
+        if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or not self.n_jobs):
+            raise CausalvizError(
+                f"n_jobs= is a number of workers, or -1 for all; got {self.n_jobs!r}."
+            )
         known = isinstance(self.regressor, BaseEstimator) and is_regressor(self.regressor)
         if self.regressor is not None and not known:
             raise CausalvizError(f"regressor= is a scikit-learn regressor; got {self.regressor!r}.")

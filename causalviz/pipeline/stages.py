@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from causalviz.checks.graph_fit import check_graph_fit
 from causalviz.checks.independent_rows import check_independent_rows
 from causalviz.checks.missing import check_missing_data
@@ -33,7 +35,7 @@ from causalviz.pipeline.job import Job
 from causalviz.pipeline.methods import PROCEDURES, estimate_of, support_of, with_target
 from causalviz.results.condition import Condition
 from causalviz.results.grid import Grid
-from causalviz.thresholds import SAMPLE_CELLS
+from causalviz.thresholds import FEWEST_AT_LEVEL, MOST_LEVELS_JUDGED, SAMPLE_CELLS
 
 
 def require_curve(job: Job, feature: str) -> None:
@@ -101,12 +103,26 @@ def grid_of(job: Job, method: Method, feature: str, grid: Any = None) -> Grid:
     """Build the grid that suits a method."""
     choose, reference = PROCEDURES[method].grid, job.option("reference", feature)
     try:
-        return choose(job.table, feature, grid, reference)
+        return _commonest(job, choose(job.table, feature, grid, reference))
     except CausalvizError:
         if job.whole is None:
             raise
         # A group in which the feature never varies loses its label; the others keep theirs.
         return choose(job.whole, feature, grid, reference)
+
+
+def _commonest(job: Job, grid: Grid) -> Grid:
+    """Of very many levels keep those that were asked for, and the commonest that have the rows."""
+    if not grid.discrete or len(grid) <= MOST_LEVELS_JUDGED:
+        return grid
+    counts = np.bincount(grid.bins(job.sample.frame[grid.feature]) + 1, minlength=len(grid) + 1)[1:]
+    most = np.clip(np.sum(counts >= FEWEST_AT_LEVEL), 2, MOST_LEVELS_JUDGED)
+    kept = np.zeros(len(grid), bool)
+    kept[np.argsort(-counts, kind="stable")[:most]] = True
+    kept[grid.reference] |= job.option("reference", grid.feature) is not None
+    if np.ndim(listed := job.option("grid", grid.feature)):
+        kept |= np.isin(np.arange(len(grid)), grid.locate(listed))
+    return replace(grid.only(kept), points=np.arange(kept.sum(), dtype=float), report=grid.report)
 
 
 def pose(job: Job, estimand: Estimand) -> Problem:

@@ -16,6 +16,7 @@ import jinja2
 from matplotlib.axes import Axes
 
 from causalviz import __version__, plot
+from causalviz.data.progress import with_progress
 from causalviz.errors import CausalvizError, list_names
 from causalviz.graph import Graph
 from causalviz.identify import Verdict
@@ -51,6 +52,7 @@ class Section:
     lit_graph: Picture | None
 
 
+@with_progress
 def write_report(
     explanations: Explanations,
     path: str | os.PathLike[str],

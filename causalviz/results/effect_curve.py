@@ -48,9 +48,7 @@ class EffectCurve:
         """Keep the curve at some of its values."""
         if kept.all():
             return self
-        grid, places = self.grid, np.flatnonzero(kept)
-        reference = int(np.argmax(places == grid.reference)) if len(places) else 0
-        grid = Grid(grid.feature, grid.kind, grid.values[places], grid.points[places], reference)
+        grid, places = self.grid.only(kept), np.flatnonzero(kept)
         plain = None if self.plain is None else self.plain[places]
         band = self.band.combine(np.eye(len(kept))[places])
         return replace(self, grid=grid, band=band, supported=self.supported[places], plain=plain)

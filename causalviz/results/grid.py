@@ -60,6 +60,12 @@ class Grid:
         """List ALE's steps as (from, to) indices, each `from` reached before it is used."""
         return self.steps_among(range(len(self)), self.reference if self.discrete else 0)
 
+    def only(self, kept: np.ndarray) -> "Grid":
+        """Keep some values, and the reference if it is among them."""
+        places = np.flatnonzero(kept)
+        reference = int(np.argmax(places == self.reference)) if len(places) else 0
+        return Grid(self.feature, self.kind, self.values[places], self.points[places], reference)
+
     def steps_among(self, places: Iterable[int], start: int) -> Steps:
         """List the steps away from `start` that visit only these indices."""
         places = sorted(map(int, places))

@@ -13,6 +13,7 @@ from causalviz.estimands import Effect, Population
 from causalviz.results.axis import write_value
 from causalviz.results.condition import Condition
 from causalviz.results.effect_curve import EffectCurve
+from causalviz.thresholds import MOST_LEVELS_JUDGED
 
 if TYPE_CHECKING:
     from causalviz.identify import Verdict
@@ -65,7 +66,11 @@ def _supported_range(judged: EffectCurve) -> str:
     grid, supported = judged.grid, judged.supported
     if grid.discrete:
         levels = list_names(map(write_value, grid.values[supported]))
-        return "" if supported.all() else f", for {grid.feature} at {levels} only"
+        return (
+            ""
+            if supported.all() and len(grid) < MOST_LEVELS_JUDGED
+            else f", for {grid.feature} at {levels} only"
+        )
     spans = []
     for kept, run in groupby(np.arange(len(supported)), key=supported.__getitem__):
         if kept:

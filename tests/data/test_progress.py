@@ -40,3 +40,10 @@ def test_only_long_work_that_is_watched_shows_a_bar(stream, delay, shown, monkey
     cv.partial_dependence(slow, correlated(60), "flag")
     written = sys.stderr.getvalue()
     assert "causalviz" in written if shown else not written
+
+
+def test_a_stage_with_no_bar_of_its_own_still_shows_progress(monkeypatch):
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    monkeypatch.setattr(progress, "DELAY", 0.01)
+    progress.with_progress(time.sleep)(0.3)
+    assert "sleep has run for" in sys.stderr.getvalue()

@@ -47,15 +47,15 @@ def test_the_tree_fit_finds_steps_that_the_smooth_one_misses(rule):
     rng = np.random.default_rng(0)
     c = rng.normal(size=(3000, 6))
     sample, truth = sample_of(pd.DataFrame(c).add_prefix("c")), 3.0 * rule(c)
-    fit = Learner(sample.columns, sample).fit(truth + rng.normal(size=3000))
-    smooth, trees = np.mean((fit.predict(sample.columns, sample.folds) - truth) ** 2, axis=1)
+    fit = Learner(sample, sample.columns.names).fit(truth + rng.normal(size=3000))
+    smooth, trees = np.mean((fit.held_out - truth) ** 2, axis=1)
     assert trees < 0.15 * truth.var() < smooth
 
 
 def test_cross_fitting_does_not_recall_noise():
     frame, _, noise = draw(400, 0)
     sample = sample_of(frame)
-    fitted = Learner(sample.columns, sample).fit(noise).predict(sample.columns, sample.folds)
+    fitted = Learner(sample, sample.columns.names).fit(noise).held_out
     assert np.mean((noise - fitted[1]) ** 2) > 0.98 * noise.var()
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from causalviz.checks.overlap.room import determined_mediator, near_rows, propensity_ratios
@@ -64,6 +66,13 @@ class DoseOverlap(Overlap):
                 [mediator],
             )
 
+    @cached_property
+    def _unlikely(self) -> Flags:
+        problem = self.problem
+        return self.too_unlikely(
+            propensity_ratios(problem, self.estimand.adjust_for, problem.grid.points)
+        )
+
     def _reach(self, side: int) -> None:
         """Go out from the median until many rows cannot follow. They must reach the quartile."""
         problem, given = self.problem, self.estimand.adjust_for
@@ -73,17 +82,19 @@ class DoseOverlap(Overlap):
             return side * problem.table.quantiles(self.name, np.r_[0.5 + side * (rank - 0.5)])[0]
 
         last, quartile = quantile(0.5), quantile(0.75)
-        ratios = propensity_ratios(problem, given, problem.grid.points)
-        if (failing := self.too_unlikely(ratios) & self.supported & (points >= last)).any():
+        if (failing := self._unlikely & self.supported & (points >= last)).any():
             place = int(np.where(failing, points, np.inf).argmin())
-            reason = self.unlikely_rows(ratios[:, place], f"{self.name} near {self.value(place)}")
+            reason = self.unlikely_rows(
+                propensity_ratios(problem, given, problem.grid.points[[place]])[:, 0],
+                f"{self.name} near {self.value(place)}",
+            )
             self.limit(points >= points[place], reason, needed=points[place] <= quartile)
         for rank in RANKS:
             start, end = quantile(rank), quantile(min(rank + RANK_WINDOW, 1))
             if not (self.supported & (points > last)).any() and rank > 0.75:
                 break
             taken = (values >= start) & (values <= end) & problem.usable
-            found = self.positivity.never(given, taken, searches=2 * len(RANKS))
+            found = self.positivity.never(given, taken, 2 * len(RANKS), MOST_UNSUPPORTED)
             if groups := self.in_words(found, MOST_UNSUPPORTED):
                 low, high = (self._point(point) for point in sorted([side * start, side * end]))
                 span = f"from {low} to {high}" if start < end else f"= {low}"

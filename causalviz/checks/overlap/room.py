@@ -6,11 +6,12 @@ import numpy as np
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import RidgeCV
 
-from causalviz.data.encoding import Floats
+from causalviz.data.encoding import Floats, normal_scores
 from causalviz.data.sample import Sample
 from causalviz.estimators.problem import Problem
-from causalviz.nuisance.basis import lines_of
+from causalviz.nuisance.basis import Expansion
 from causalviz.nuisance.feature import FeatureModel, Names
+from causalviz.nuisance.learner import Learner
 from causalviz.nuisance.search import most_telling
 from causalviz.thresholds import (
     CHECK_ROWS,
@@ -39,8 +40,9 @@ def propensity_ratios(problem: Problem, given: Names, points: Floats) -> Floats:
     """
     feature, room = problem.feature, problem.positivity.room(given)
     expected = np.where(feature.known, feature.targets[:, 0] - room, feature.expected(given)[:, 0])
-    density = np.exp(-0.5 * (feature.score_of(points) - expected[:, None]) ** 2 / np.nanvar(room))
-    return density / density.mean(axis=0).clip(1e-300)
+    gaps = np.subtract.outer(feature.score_of(points), expected, dtype=np.float32)
+    density = np.exp(gaps * gaps * np.float32(-0.5 / np.nanvar(room)))
+    return (density / density.mean(axis=1, keepdims=True).clip(1e-30)).T
 
 
 def determined_mediator(problem: Problem) -> str | None:
@@ -51,6 +53,9 @@ def determined_mediator(problem: Problem) -> str | None:
     estimand = problem.estimand
     for name in estimand.caused:
         known = problem.feature.known & ~np.isnan(problem.sample.columns[name])
+        rest = tuple(other for other in estimand.given if other != name)
+        if _has_noise(problem.sample.some(CHECK_ROWS), name, (*rest, estimand.feature)):
+            continue
         sample = problem.sample.rows(problem.sample.draw(CHECK_ROWS, known))
         values, levels = sample.columns[name], None
         distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
@@ -59,12 +64,21 @@ def determined_mediator(problem: Problem) -> str | None:
         if sample.columns.is_categorical(name) or len(distinct) == 2:
             values, levels = codes.astype(float), np.argsort(-counts)[:MODELLED_LEVELS]
         model = FeatureModel(sample, values, levels)
-        rest = tuple(other for other in estimand.given if other != name)
         left = _unexplained(model, (*rest, estimand.feature))
         # The cheap comparison comes first.
         if all(left < LEAST_VARIANCE_LEFT * _unexplained(model, given) for given in ((), rest)):
             return name
     return None
+
+
+def _has_noise(sample: Sample, name: str, given: Names) -> bool:
+    """Tell, by one fit that features share, whether a column is far from following from others."""
+    known = ~np.isnan(sample.columns[name])
+    if sample.columns.is_categorical(name) or known.sum() < FEWEST_ROWS:
+        return False
+    scores = sample.recall(("scores", name), lambda: normal_scores(sample.columns[name]))
+    left = scores - Learner(sample, given, known).fit(scores).held_out[1]
+    return bool(np.var(left[known]) > 0.3 * np.var(scores[known]))
 
 
 def _unexplained(model: FeatureModel, given: Names) -> float:
@@ -81,8 +95,9 @@ def _unexplained(model: FeatureModel, given: Names) -> float:
 
 def _kernel_squares(sample: Sample, given: Names, target: Floats) -> list[Floats]:
     """Give leave-one-out errors of kernel regressions, which follow any rule in a few columns."""
-    columns = sample.columns.columns(given)
-    lines = lines_of(columns.columns(most_telling(columns, target))).clip(-4, 4)
+    lines = Expansion.of(
+        sample, most_telling(sample, given, np.arange(len(sample)), target)
+    ).lines.clip(-4, 4)
     squares = []
     for sharpness in (0.3, 1.5) if lines.size else ():
         kernel = Nystroem(gamma=sharpness, n_components=min(200, len(lines) // 2), random_state=0)

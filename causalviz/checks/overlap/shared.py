@@ -70,7 +70,7 @@ class Overlap:
                 raise Unsupported(detail, "use more rows")
         if self.estimand.given and not problem.usable.all():
             everyone = np.zeros(len(sample))
-            groups = Subgroups(sample.columns.columns(self.estimand.given), sample, everyone)
+            groups = Subgroups(sample, self.estimand.given, everyone)
             if found := groups.never(problem.usable, problem.feature.design_effect):
                 names = list_names(dict.fromkeys(name for group in found for name in group.names))
                 text = " or ".join(group.text for group in found)
@@ -106,8 +106,7 @@ class Overlap:
         if compared_within := self.positivity.groupings(given):
             return list(compared_within)
         drawn = self.problem.sample.draw(CHECK_ROWS, self.problem.feature.known)
-        columns = self.problem.sample.columns.columns(given).rows(drawn)
-        return most_telling(columns, target[drawn])
+        return most_telling(self.problem.sample, given, drawn, target)
 
     def keep_one_piece(self, pieces: np.ndarray, least: float, causes: Sequence[str]) -> None:
         """Support the values that good steps join, where most rows are: a bad step spoils a sum."""
