@@ -80,6 +80,9 @@ DERIVED_ROUNDING, DERIVED_TURNING = 0.01, 0.1
 PRODUCT_SCORE, RULE_SCORE, JUMP_SCORE = 3.7, 4.5, 5
 #: Trees are grown only if a step or a corner in the residuals reaches this, as chance does in 5%.
 TREE_SCORE = 4.2
+#: With fewer rows such tests have little power, and trees and products cost little, so all are
+#: tried.
+GATE_ROWS = 1000
 #: The waves that a number gets in a regression, if rows are many and columns few.
 MOST_WAVES = 10
 #: From this z-score on, the interval allows for a jump that the curve itself does not take.

@@ -14,7 +14,16 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"
 os.environ["MPLBACKEND"] = "Agg"
 
-LIBRARIES = ["scikit-learn", "lightgbm", "numba", "numpy", "woodelf-explainer", "effector", "PyALE"]
+LIBRARIES = [
+    "scikit-learn",
+    "lightgbm",
+    "numba",
+    "numpy",
+    "DoubleML",
+    "woodelf-explainer",
+    "effector",
+    "PyALE",
+]
 
 
 def main() -> int:

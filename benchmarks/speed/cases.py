@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import Ridge
 
-from benchmarks.speed import peers, workloads
+from benchmarks.speed import labelled, peers, workloads
 from benchmarks.speed.measure import Call, Row, difference, timed
 from benchmarks.speed.workloads import Workload
 
@@ -246,6 +246,7 @@ CASES: dict[str, Callable[[], Rows]] = {
     "other-pd": other_pd,
     "other-ale": other_ale,
     "explain": explain,
+    **labelled.CASES,
     "analyze": analyze,
     "memory": memory,
     "scaling": scaling,

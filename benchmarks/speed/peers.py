@@ -52,3 +52,13 @@ def _effector(method: type, model: Any, data: pd.DataFrame) -> Any:
         return model.predict(pd.DataFrame(rows, columns=data.columns, copy=False))
 
     return method(data.to_numpy(), predict, nof_instances="all")
+
+
+def doubleml_slopes(data: pd.DataFrame, features: list[str]) -> list[float]:
+    """Fit the partially linear model with default LightGBM learners, once for each feature."""
+    import doubleml
+    from lightgbm import LGBMRegressor
+
+    learners = [LGBMRegressor(n_jobs=1, verbose=-1) for _ in range(2)]
+    fits = (doubleml.DoubleMLPLR(doubleml.DoubleMLData(data, "y", x), *learners) for x in features)
+    return [fit.fit().coef[0] for fit in fits]

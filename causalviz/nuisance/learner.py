@@ -23,7 +23,7 @@ from causalviz.nuisance.basis import Expansion, Part
 from causalviz.nuisance.design import Design
 from causalviz.nuisance.ridge import ridge
 from causalviz.nuisance.search import Pairs, Products, Rules, Search
-from causalviz.thresholds import BOOSTING, FEWEST_ROWS, REMEMBERED_CELLS, TRAINING_ROWS
+from causalviz.thresholds import BOOSTING, FEWEST_ROWS, GATE_ROWS, REMEMBERED_CELLS, TRAINING_ROWS
 
 Terms = Products | Rules
 
@@ -195,6 +195,7 @@ class Learner:
             design, terms = design.plus(first(self.rows), together=True), [first]
         [full], [fitted] = ridge(design, target[None])
         smooth, pairs, products = full, None, Products(np.empty((0, 3), int))
+        few = self._among.sum() < GATE_ROWS
         searching = search and scale and self.rows.owners.size and self._among.sum() >= FEWEST_ROWS
         # Products, then rules from the target itself and, twice, from what is left of it.
         for stage in range(3 if trees else 1) if searching else ():
@@ -202,7 +203,9 @@ class Learner:
                 trees = False
                 break
             finder = Search(self.sample, self.rows, design, left)
-            if stage == 1 and not (trees := finder.needs_trees(fitted[-1])):
+            if stage == 1 and not (
+                trees := few or len(products) > 2 or finder.needs_trees(fitted[-1])
+            ):
                 break
             if stage:
                 found: list[Terms] = [

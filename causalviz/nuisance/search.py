@@ -13,7 +13,7 @@ from causalviz.data.encoding import Floats
 from causalviz.data.sample import Sample, sum_within
 from causalviz.nuisance.basis import Expansion, Part
 from causalviz.nuisance.design import Design
-from causalviz.thresholds import CHECK_ROWS, PRODUCT_SCORE, RULE_SCORE, TREE_SCORE
+from causalviz.thresholds import CHECK_ROWS, GATE_ROWS, PRODUCT_SCORE, RULE_SCORE, TREE_SCORE
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,7 @@ class Pairs:
         wanted = self.owners[:, None] < self.owners if line is None else line[:, None] > line
         a, b = np.nonzero(wanted & ~np.isnan(self.scores))
         enough = np.sum(self.scores[a, b] ** 2) > len(a) + 2 * np.sqrt(2 * len(a))
+        enough |= self.rows < GATE_ROWS
         places = np.column_stack([0 * a, np.minimum(a, b) + 1, np.maximum(a, b) + 1])
         return Products(places if enough and len(a) <= min(120, self.rows // 4) else places[:0])
 
@@ -137,6 +138,18 @@ class Search:
         return reduce(Pairs.without, filter(None, had), pairs)
 
     def needs_trees(self, fitted: Floats | None = None) -> bool:
+        """Look at the residuals, and again without their tails if those could drown the rest."""
+        if self._has_steps(fitted):
+            return True
+        limit = 2.5 * np.median(np.abs(self.residuals[self._weights > 0]))
+        tamed = self.residuals.clip(-limit, limit)
+        if np.sum(tamed**2) > np.sum(self.residuals**2) / 2:
+            return False
+        return replace(
+            self, residuals=tamed - self._weights @ tamed / self._weights.sum()
+        )._has_steps(None)
+
+    def _has_steps(self, fitted: Floats | None) -> bool:
         """Look for a step in a number or in the fit so far, or for a corner of two columns."""
         corners, waves = self.rows.stacked("corners"), self.rows.waves
         if self._screen(corners, corners).max(initial=0) > TREE_SCORE:

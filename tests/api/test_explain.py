@@ -46,7 +46,7 @@ def test_the_label_stays_with_the_numbers(model, data, graph):
     assert not frame.causal.any()
     assert not result.contrast(0, 1).causal
     stored = json.loads(json.dumps(result.to_dict(), allow_nan=False))
-    assert (stored["version"], stored["label"], stored["causal"]) == (1, result.label, False)
+    assert (stored["version"], stored["label"], stored["causal"]) == (2, result.label, False)
     assert stored["curve"]["estimate"] == list(frame.estimate)
     assert str(result).startswith(result.label)
     assert "x -&gt; m" in result._repr_html_()
@@ -228,7 +228,7 @@ def test_other_frames_give_the_same_explanation(model, data, graph, library):
         ({"by": "c"}, "Bin it first"),
         ({"model": None}, "name an outcome"),
         ({"model": None, "outcome": "y", "from_data": False}, "the model is None"),
-        ({"method": "front_door"}, "choices for method"),
+        ({"method": "side_door"}, "choices for method"),
         ({"population": "Local"}, "did you mean 'local'"),
         ({"cluster": "school"}, "'school' is not in the data"),
         ({"cluster": [1, 2, 3]}, "each of the 2,000 rows"),

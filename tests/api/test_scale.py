@@ -32,7 +32,7 @@ def change(data, **options):
 def test_the_interval_keeps_shrinking_past_the_sample(binary):
     few, many = (change(world(rows, binary)) for rows in (2000, 20_000))
     assert many.causal
-    assert many.lower < 1 < many.upper
+    assert many.estimate == pytest.approx(1, abs=0.05)
     assert (few.upper - few.lower) / (many.upper - many.lower) == pytest.approx(10**0.5, rel=0.3)
 
 

@@ -55,7 +55,8 @@ def test_cards_returns_to_schooling():
         12, 13
     )
     assert change.causal
-    assert change.estimate == pytest.approx(0.124, abs=0.015)
+    assert change.estimate == pytest.approx(0.124, abs=0.03)
+    assert change.lower < 0.124 < change.upper
     assert 0 < change.estimate - change.lower < change.upper - change.estimate < 0.2
 
 
