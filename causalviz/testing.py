@@ -14,7 +14,7 @@ from causalviz.identify import Verdict
 __all__ = ["assert_causal"]
 
 _OF_THE_CLAIM = (
-    *("method", "instrument", "population", "cluster", "weights", "model_fit"),
+    *("method", "instrument", "population", "cluster", "weights", "counts", "model_fit"),
     *("sign", "at_least", "at_most", "between", "robustness", "expect_failure"),
 )
 _OF_THE_FILE = ("allow_pickle", "trust", "missing")

@@ -133,3 +133,5 @@ ENOUGH_EVENTS = 400
 MOST_STRETCHES = 100
 #: The subgroups named for one value, and the jumps of each kind in one curve.
 MOST_SUBGROUPS, MOST_JUMPS = 4, 2
+#: The most columns whose pairs are searched for confounding by exact combination: 45 pairs.
+MOST_PAIRED = 10

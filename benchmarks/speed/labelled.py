@@ -117,7 +117,8 @@ def methods() -> Rows:
 def every_row() -> Rows:
     def call(count: int) -> Call:
         c, d, x, y = np.random.default_rng(0).normal(size=(4, count))
-        data = pd.DataFrame({"c": c, "d": d, "x": 1 * (x + c / 2 > 0)}).eval("y = x + c + d + @y")
+        data = pd.DataFrame({"c": c, "d": d, "x": 1 * (x + c / 2 > 0)})
+        data["y"] = data.sum(axis=1) + y
         return Call("explain", None, data, "{c d} -> {x y}; x -> y", "x", outcome="y")
 
     calls = call(200_000), call(2_000_000)

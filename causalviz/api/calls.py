@@ -43,6 +43,7 @@ def explain(
     response: Any = None,
     scale: Scale = "probability",
     weights: Any = None,
+    counts: Any = None,
     by: str | None = None,
     regressor: Any = None,
     from_data: bool | None = None,
@@ -92,7 +93,9 @@ def explain(
         The class or output; a list of them; or "all". By default, the second of two classes.
     scale : {"probability", "log-odds"}
     weights : str or array, optional
-        A column's name, or a number for each row.
+        A column's name, or a number for each row. Weights add no evidence: only their ratios count.
+    counts : str or array, optional
+        The same, for a table of counts: each row stands for this many independent cases.
     by : str, optional
         A node of the graph. Each of its levels gets its own curve, checks and label.
     regressor : scikit-learn regressor, optional
@@ -131,6 +134,7 @@ def explain(
         response=response,
         scale=scale,
         weights=weights,
+        counts=counts,
         by=by,
         regressor=regressor,
         from_data=from_data,

@@ -54,7 +54,7 @@ def check_independent_rows(subject: Subject) -> Iterator[Condition]:
         [feature := problem.estimand.feature, *filter(None, [verdict.outcome])]
     )
     columns = sample.recall("every column", lambda: encode(sample.frame))
-    names = [name for name in columns.names if name not in {*moved, *absorbed}]
+    names = [name for name in columns.names if name not in {*moved, *absorbed, *sample.row_labels}]
     by_column = {
         name: test.by_column(columns.columns([name]), _grouping(sample, columns, name))
         for name in names

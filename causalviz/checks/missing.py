@@ -27,8 +27,10 @@ def check_missing_data(subject: Subject) -> Iterator[Condition]:
         needed.append((subject.all_rows.sample, verdict.by, given))
     if estimand.accumulates or not problem.is_bare:
         needed.append((sample, verdict.feature, estimand.adjust_for))
+    # With an instrument the feature is a collider, so rows may not be left out by its value.
+    held = (estimand.instrument or verdict.feature, *estimand.given)
     if verdict.outcome is not None:
-        needed.append((sample, verdict.outcome, (verdict.feature, *estimand.given)))
+        needed.append((sample, verdict.outcome, held))
     needed = [case for case in needed if np.isnan(case[0].columns[case[1]]).any()]
     # A model takes its inputs as they are, missing or not.
     regressed = estimand.given if verdict.outcome else estimand.adjust_for * estimand.method.adjusts
@@ -39,7 +41,7 @@ def check_missing_data(subject: Subject) -> Iterator[Condition]:
         return
     failure = next(filter(None, (_rows_left_out(*case) for case in needed)), None)
     if not failure and verdict.outcome is not None and problem.usable.mean() < 1 - MOST_UNSUPPORTED:
-        failure = _outside_the_graph(sample, verdict.outcome, (verdict.feature, *estimand.given))
+        failure = _outside_the_graph(sample, verdict.outcome, held)
     if incomplete and not failure and not subject.support.condition.failed:
         failure = _incomplete_rows(subject, incomplete)
     yield failure or Condition.holds(NAME, "the missing values show no sign of moving the curve")

@@ -64,6 +64,7 @@ class Claim:
     population: str = "all"
     cluster: Any = None
     weights: Any = None
+    counts: Any = None
     #: The least that will do.
     model_fit: str = "agrees"
     sign: str | None = None

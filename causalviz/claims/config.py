@@ -22,7 +22,7 @@ _TYPES: dict[str, tuple[Any, str]] = {
     **dict.fromkeys(
         (
             *("graph", "effect", "name", "outcome", "method", "instrument", "data", "model"),
-            *("population", "weights", "model_fit", "sign", "expect_failure", *_READING),
+            *("population", "weights", "counts", "model_fit", "sign", "expect_failure", *_READING),
         ),
         (str, "text in quotes"),
     ),

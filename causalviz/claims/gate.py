@@ -44,7 +44,8 @@ def check(claim: Claim) -> list[Finding]:
 
 
 def _check_on_graph(claim: Claim) -> list[Finding]:
-    given = ["weights"] * (claim.weights is not None) + claim.bounded + list(claim.options)
+    given = [key for key in ("weights", "counts") if getattr(claim, key) is not None]
+    given += [*claim.bounded, *claim.options]
     if needing := [key for key in given if key != "derived"]:
         raise CausalvizError(f"{needing[0]} needs data.")
     graph, inputs = as_graph(claim.graph), claim.inputs

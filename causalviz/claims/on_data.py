@@ -28,6 +28,7 @@ from causalviz.results.condition import Condition
 from causalviz.results.contrast import Contrast
 from causalviz.results.explanation import Explanation
 from causalviz.results.sensitivity import percent
+from causalviz.thresholds import MOST_LEVELS_JUDGED
 
 
 @with_progress
@@ -37,25 +38,27 @@ def check_on_data(claim: Claim) -> list[Finding]:
     job = Job.of(claim.model, data, as_graph(claim.graph), options)
     if job.responses is not None:
         raise CausalvizError("a claim is about one class or output: name it as response.")
-    features = features_of(replace(claim, graph=job.graph), job.inputs)
-    findings, skipped = [], list[str]()
-    for feature in features:
+    if options.by is not None:
+        raise CausalvizError("a claim takes no by=. Make one for each group, on that group's rows.")
+    findings = []
+    for feature in features_of(claim, job.inputs):
         own = job
         if feature in job.variables.behind or feature not in job.table.columns:
             own = Job.of(claim.model, data, as_graph(claim.graph), options, feature)
         try:
             findings.append(_check_feature(replace(claim, feature=feature), own, feature))
         except NoCurve as reason:
-            if claim.feature != EVERY or len(skipped) + 1 == len(features):
-                raise
-            skipped.append(str(reason))
-    return [replace(findings[0], notes=(*findings[0].notes, *skipped)), *findings[1:]]
+            advice = ' To leave it out, list the features in place of "*".'
+            raise NoCurve(f"{reason}{advice * (claim.feature == EVERY)}") from None
+    return findings
 
 
 def _data_and_options(claim: Claim) -> tuple[Any, Options]:
     data, options, graph = claim.data, dict(claim.options), as_graph(claim.graph)
     if isinstance(data, str | os.PathLike):
-        columns = [name for name in (claim.cluster, claim.weights) if isinstance(name, str)]
+        columns = [
+            name for name in (claim.cluster, claim.weights, claim.counts) if isinstance(name, str)
+        ]
         needed = {*graph.nodes, *columns, *(claim.inputs or ()), *(input_names(claim.model) or ())}
         data = read_table(data, needed.difference(graph.latent), claim.reading)
         data = with_model_categories(claim.model, data, claim.inputs)
@@ -66,7 +69,7 @@ def _data_and_options(claim: Claim) -> tuple[Any, Options]:
             name: how for name, how in derived.items() if isinstance(how, str) and ":" in how
         }
         options["derived"] = {**derived, **load_functions(sources)}
-    names = ("inputs", "outcome", "population", "cluster", "weights", "instrument")
+    names = ("inputs", "outcome", "population", "cluster", "weights", "counts", "instrument")
     options |= {name: getattr(claim, name) for name in names}
     return data, Options.of(options | {"from_data": None})
 
@@ -91,13 +94,24 @@ def _check_feature(claim: Claim, job: Job, feature: str) -> Finding:
         return replace(
             finding, conditions=(*finding.conditions, *conditions), notes=(*finding.notes, *notes)
         )
-    result = explain_verdict(job, verdict)
+    result = explain_verdict(_with_levels(job, feature, claim.between), verdict)
     if claim.outcome is None and job.predictor is not None:
         result = replace(result, deviation=float(np.std(job.predictor.predict(job.sample.frame))))
     own = [condition for condition in result.conditions if condition not in verdict.conditions]
     if result.causal:
         own += [*_model_fit(claim, result), *_bounds(claim, result)]
     return replace(finding, conditions=(*finding.conditions, *own), result=result)
+
+
+def _with_levels(job: Job, feature: str, between: Any) -> Job:
+    """Of very many levels, see that those claimed are among the ones estimated."""
+    if between is None or not job.sample.columns.is_categorical(feature):
+        return job
+    levels = job.table.levels(feature)
+    if len(levels) <= MOST_LEVELS_JUDGED:
+        return job
+    listed = [level for level in levels if str(level) in map(str, between)]
+    return replace(job, options=replace(job.options, grid=listed or None))
 
 
 def _model_fit(claim: Claim, result: Explanation) -> Iterator[Condition]:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from causalviz.claims.claim import Finding
 
 _KEYS = (
-    *("data", "model", "population", "cluster", "weights", "model_fit"),
+    *("data", "model", "population", "cluster", "weights", "counts", "model_fit"),
     *("sign", "at_least", "at_most", "between", "robustness", "expect_failure"),
 )
 
@@ -49,6 +49,9 @@ def add_parser(subparsers: Any) -> None:
     )
     add("--population", choices=list(map(str, Population)), help="default: all")
     add("--weights", metavar="COLUMN", help="the column of row weights")
+    add(
+        "--counts", metavar="COLUMN", help="the column that says how many cases each row stands for"
+    )
     add_cluster(group)
     add("--model", help="a model's file, or package.module:name; it gives the inputs")
     add("--response", metavar="CLASS", help="the class or output (default: the second of two)")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from causalviz.results.collections import Explanations
+    from causalviz.results.explanation import Explanation
 
 # Age, sex and the five measures of the metabolic syndrome. The three columns left out (total
 # cholesterol, LDL and the ratio to HDL) are nearly fixed by each other and the other lipids.
@@ -25,14 +26,14 @@ COLUMNS = {
     "s5": "log_triglycerides",
     "s3": "hdl",
 }
-#: A causal partial dependence, a direct effect and a refusal.
-HIGHLIGHTS = ("blood_pressure", "age", "bmi")
+OUTCOME = "progression"
+#: One input whose plain curve misleads, and one that a hidden cause keeps from the label.
+REPAIRED, REFUSED = "age", "bmi"
 
 _DATA = "scikit-learn's diabetes data (Efron, Hastie, Johnstone and Tibshirani 2004), unscaled"
 _INTRODUCTION = """\
 A boosted model predicts how far diabetes progresses in a year, for {rows} patients.
-What is the direct effect of each input on that prediction? Where an input causes
-no other, that is also its total effect.
+Which of its curves show what would happen to a patient, if that input were different?
 """
 
 
@@ -77,24 +78,41 @@ def run(arguments: argparse.Namespace) -> int:
         n_estimators=300, learning_rate=0.02, max_depth=2, subsample=0.5, random_state=0
     ).fit(data, progression)
     graph = example_graph("diabetes")
-    results = explain_all(model, data, graph, effect="direct")
+    results = explain_all(
+        model, data.assign(**{OUTCOME: progression}), graph, outcome=OUTCOME, effect="total"
+    )
     for name, explanation in results.items():
         say(f"{name}: {explanation.label}")
-    say(f"\nIn full, for {HIGHLIGHTS[-1]}:\n{results[HIGHLIGHTS[-1]]!r}\n")
+    say(f"\nFor {REPAIRED}:\n{results[REPAIRED].main_contrast()}\n{_plain(results[REPAIRED])}")
+    say(f"\nFor {REFUSED}:\n{results[REFUSED]!r}\n")
 
     graph.save(folder / "diabetes.dagitty")
     save_figure(graph.plot(), folder / "graph.png")
     _write_figures(results, folder)
-    sources = {"Data": _DATA, "Model": " ".join(repr(model).split()), "Effect asked for": "direct"}
+    sources = {"Data": _DATA, "Model": " ".join(repr(model).split()), "Effect asked for": "total"}
     write_report(results, folder / "report.html", sources=sources)
     say(f"Wrote the graph and the figures to {folder}. Open {folder / 'report.html'} first.")
     return 0
 
 
+def _plain(result: Explanation) -> str:
+    """Say what the model's plain partial dependence shows for the main contrast."""
+    assert result.model_curve is not None
+    curve, contrast = result.model_curve.curve, result.main_contrast()
+    start, end = curve.grid.interpolation([contrast.a, contrast.b]) @ curve.plain
+    return f"  Plain partial dependence shows {end - start:.3g}, as it holds the mediators fixed."
+
+
 def _write_figures(results: Explanations, folder: Path) -> None:
-    from causalviz.results.collections import Explanations
+    from causalviz.plot.explanation import draw_reason
+    from causalviz.plot.sheet import new_figure
 
     for name, explanation in results.items():
         save_figure(explanation.plot(graph=not explanation.causal), folder / f"{name}.png")
-    highlights = Explanations({name: results[name] for name in HIGHLIGHTS}, "feature")
-    save_figure(highlights.plot(), folder / "highlights.png")
+    with new_figure(10.4, 2.5) as figure:
+        (first, second), (third, fourth) = figure.subplots(2, 2)
+        results[REPAIRED].plot(first)
+        results[REFUSED].plot(second)
+        results[REPAIRED].sensitivity().plot(third)
+        draw_reason(results[REFUSED], fourth)
+    save_figure(first, folder / "highlights.png")

@@ -86,6 +86,9 @@ def _add_question_options(group: Any) -> None:
     add("--by", metavar="COLUMN", help="a curve of --feature for each level of this column")
     add("--weights", metavar="COLUMN", help="the column of row weights")
     add(
+        "--counts", metavar="COLUMN", help="the column that says how many cases each row stands for"
+    )
+    add(
         "--population",
         choices=["auto", *map(str, Population)],
         default="auto",
@@ -133,12 +136,15 @@ def _explain(arguments: argparse.Namespace) -> Explanation | Explanations:
             trust=arguments.trust,
             missing=arguments.missing,
         )
-    needed = {*graph.nodes, *filter(None, [arguments.weights, arguments.fit])} - set(graph.latent)
+    needed = {
+        *graph.nodes,
+        *filter(None, [arguments.weights, arguments.counts, arguments.fit]),
+    } - set(graph.latent)
     needed |= {arguments.cluster} if isinstance(arguments.cluster, str) else set()
     needed |= {*(input_names(model) or ()), *(arguments.inputs or ())}
     data = read_table(arguments.data, needed, reading_from(arguments))
     names = ["inputs", "outcome", "effect", "method", "instrument", "population", "cluster"]
-    names += ["scale", "weights", "from_data", "n_jobs", "seed"]
+    names += ["scale", "weights", "counts", "from_data", "n_jobs", "seed"]
     options = {name: getattr(arguments, name) for name in names}
     options["derived"] = load_functions(
         dict(pair.partition("=")[::2] for pair in arguments.derived)
@@ -161,11 +167,14 @@ def _fit(arguments: argparse.Namespace, graph: Graph, data: Any) -> Any:
     from causalviz.nuisance.default import fit_default
     from causalviz.thresholds import SAMPLE_ROWS
 
-    target, table = arguments.fit, as_table(data, weights=arguments.weights)
+    target, table = (
+        arguments.fit,
+        as_table(data, weights=arguments.weights, counts=arguments.counts),
+    )
     if arguments.outcome not in (None, target):
         raise CausalvizError(f"--fit {target} models {target}, so it cannot be another --outcome.")
     # What the target causes would predict it well, and ruin every curve.
-    barred = {target, arguments.weights, *graph.latent, *graph.selected}
+    barred = {target, arguments.weights, arguments.counts, *graph.latent, *graph.selected}
     barred |= graph.descendants([target]) if target in graph else set()
     usable = [node for node in graph.nodes if node in table.columns and node not in barred]
     absent = [node for node in graph.nodes if node not in table.columns and node not in barred]
@@ -212,6 +221,7 @@ def _sources(arguments: argparse.Namespace) -> dict[str, str]:
         **({"Model": fitted} if arguments.fit else {}),
         **({"Clusters": str(arguments.cluster)} if arguments.cluster else {}),
         **({"Weights": arguments.weights} if arguments.weights else {}),
+        **({"Counts": arguments.counts} if arguments.counts else {}),
         "Effect asked for": arguments.effect,
     }
 

@@ -55,6 +55,8 @@ class Source:
     weights_column: Any = None
     weighted: bool = False
     cluster_column: Any = None
+    #: For a table of counts, the columns that only tell its rows apart. Otherwise None.
+    counted: tuple[Any, ...] | None = None
     #: The columns that are named by numbers, with the text that stands for each.
     numbered: tuple[tuple[str, Any], ...] = ()
 

@@ -37,6 +37,8 @@ class Sample:
         The name of the column that gave the clusters, if one did.
     fraction : float
         The share of the table's rows that was drawn.
+    row_labels : tuple
+        The columns that only tell apart the rows of a table of counts.
     """
 
     frame: pd.DataFrame
@@ -47,6 +49,7 @@ class Sample:
     seed: int
     cluster_column: Any = None
     fraction: float = 1.0
+    row_labels: tuple[Any, ...] = ()
 
     @classmethod
     def of(cls, rows: Rows, names: Sequence[str], seed: int, cluster: Any = None) -> Sample:

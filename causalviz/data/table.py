@@ -10,6 +10,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
+from causalviz.data.counts import one_row_a_case
 from causalviz.data.rows import Library, MemoryTable, Rows, Source, Table
 from causalviz.errors import CausalvizError, list_names, unknown_name
 
@@ -19,12 +20,18 @@ _CLUSTER = "__causalviz_cluster__"
 
 
 def as_table(
-    data: Any, *, inputs: Iterable[str] | None = None, weights: Any = None, cluster: Any = None
+    data: Any,
+    *,
+    inputs: Iterable[str] | None = None,
+    weights: Any = None,
+    cluster: Any = None,
+    counts: Any = None,
 ) -> Table:
     """Wrap a pandas, polars, pyarrow or Dask table, or an array whose columns `inputs` names.
 
     `weights` is the name of a column, or one number for each row. `cluster` is the name of a
-    column, one label for each row, or the length of blocks of consecutive rows.
+    column, one label for each row, or the length of blocks of consecutive rows. `counts` is like
+    `weights`, and repeats each row.
     """
     if isinstance(data, Table):
         return data
@@ -32,6 +39,8 @@ def as_table(
     if nw.dependencies.is_dask_dataframe(data):
         from causalviz.data.partitioned import PartitionedTable
 
+        if counts is not None:
+            raise CausalvizError("counts= needs a table in memory: call .compute() on it first.")
         _check_columns(data.columns, column)
         table: Table = PartitionedTable.of(data, weights)
         if not (cluster is None or isinstance(cluster, str)):
@@ -42,8 +51,14 @@ def as_table(
         _check_alignment(frame, weights, "weights")
         if not (cluster is None or isinstance(cluster, str)):
             frame, cluster = frame.assign(**{_CLUSTER: _labels(frame, cluster)}), _CLUSTER
+        counted = None
+        if counts is not None:
+            _check_alignment(frame, counts, "counts")
+            frame, counted = one_row_a_case(frame, counts)
         rows = Rows.of(frame, weights if column is None else frame[column])
-        table = MemoryTable(rows, Source(library, schema, column, weights is not None))
+        table = MemoryTable(
+            rows, Source(library, schema, column, weights is not None, counted=counted)
+        )
     table.require([] if cluster is None else [cluster])
     table.source = replace(table.source, cluster_column=cluster)
     if not table.n_rows:

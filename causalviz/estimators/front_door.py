@@ -75,12 +75,20 @@ class _Regression:
         baseline = Scores.of(problem, adjust_for, predicted[:, :0])
         every, mediators = (Expansion.of(sample, names) for names in (given, before))
         lines = mediators.lines[:, :FRONT_DOOR_PRODUCTS].clip(-4, 4)
-        self._modifiers = uncorrelated(
-            np.hstack([lines, baseline.modifiers, predicted.mean(axis=1)[:, None]]), sample.weights
-        )
-        products = row_products(
-            lines, np.hstack([self._modifiers, every.lines[:, :FRONT_DOOR_PRODUCTS].clip(-4, 4)])
-        )
+        straight = np.hstack([lines, baseline.modifiers, predicted.mean(axis=1)[:, None]])
+        # The feature stands for the hidden cause, which may change the shape of a mediator's
+        # effect.
+        shapes = [
+            block.T
+            for part in mediators.parts[:FRONT_DOOR_PRODUCTS]
+            for block in part.curves(mediators.waves if feature.levels is not None else 2)
+        ]
+        self._modifiers = uncorrelated(np.hstack([straight, *shapes]), sample.weights)
+        others = [
+            uncorrelated(straight, sample.weights),
+            every.lines[:, :FRONT_DOOR_PRODUCTS].clip(-4, 4),
+        ]
+        products = row_products(lines, np.hstack(others))
         additive = [
             every.lines,
             *(block.T for part in mediators.parts for block in part.curves(mediators.waves)),

@@ -6,6 +6,7 @@ import numpy as np
 
 from causalviz.errors import CausalvizError, list_names, unknown_name
 from causalviz.models.caller import Output, is_list_of_tables
+from causalviz.results.axis import write_value
 
 
 def name_outputs(model: Any, answer: Any, width: int, log_odds: bool) -> list[Output]:
@@ -21,9 +22,15 @@ def name_outputs(model: Any, answer: Any, width: int, log_odds: bool) -> list[Ou
             labels = [f"log-odds of {label}" for label in labels]
     else:
         names = _classes(model, answer, width)
-        events = [f"output {n[0]} = {n[1]}" if isinstance(n, tuple) else str(n) for n in names]
+        events = list(map(_event, names))
         labels = [f"log-odds of {event}" if log_odds else f"P({event})" for event in events]
     return [Output(*fields) for fields in zip(range(width), names, labels, strict=True)]
+
+
+def _event(name: Any) -> str:
+    if isinstance(name, tuple):
+        return f"output {name[0]} = {name[1]}"
+    return name if isinstance(name, str) else f"class {write_value(name)}"
 
 
 def choose_outputs(

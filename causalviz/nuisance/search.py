@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
@@ -182,7 +183,7 @@ class Search:
     def _clear(self, terms: Floats, least: float) -> np.ndarray:
         """Pick terms by a score test that neither heavy tails nor clusters can inflate."""
         gram = self.design.gram
-        slopes: Floats = np.linalg.solve(
+        slopes: Any = np.linalg.solve(
             gram + np.eye(len(gram)), self.design.times(terms * self._weights).T
         )
         sums = sum_within(

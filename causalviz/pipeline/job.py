@@ -33,7 +33,10 @@ def draw_sample(table: Table, graph: Graph, seed: int, outcome: str | None = Non
     measured = {*table.columns} - {*graph.latent}
     rows, names = table.sample(SAMPLE_ROWS, seed), [n for n in graph.nodes if n in measured]
     sample = Sample.of(rows, names, seed, table.source.cluster_column)
-    return without_copies(replace(sample, fraction=len(rows) / table.n_rows), outcome)
+    sample = replace(sample, fraction=len(rows) / table.n_rows)
+    if (counted := table.source.counted) is None:
+        return without_copies(sample, outcome)
+    return replace(sample, row_labels=counted)
 
 
 @dataclass(frozen=True, eq=False)

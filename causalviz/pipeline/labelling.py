@@ -67,12 +67,13 @@ def explanation_of(job: Job, subject: Subject, answer: Answer) -> Explanation:
         (*verdict.conditions, *checked(job, subject)),
         key=lambda c: (c.status == "assumed", c.name != "adjustment"),
     )
-    scale = "prediction" if job.response is None else f"P({job.response})"
+    scale = "prediction"
     if job.predictor is not None and (verdict.outcome is None or job.compares):
         scale = job.predictor.axis_label
     axis_label = scale if verdict.outcome is None else verdict.outcome
     if verdict.outcome is not None and job.response is not None:
-        axis_label = f"P({verdict.outcome} = {job.response})"
+        axis_label = f"P({verdict.outcome} = {write_value(job.response)})"
+        scale = axis_label
     scope = f", as {scale}" * (scale != "prediction")
     scope += "" if verdict.by is None else f", where {verdict.by} is {write_value(job.group)}"
     scope += verdict.among

@@ -33,6 +33,7 @@ class Options:
     response: Any = None
     scale: Scale = "probability"
     weights: Any = None
+    counts: Any = None
     by: str | None = None
     regressor: Any = None
     from_data: bool | None = None
@@ -65,6 +66,8 @@ class Options:
         known = isinstance(self.regressor, BaseEstimator) and is_regressor(self.regressor)
         if self.regressor is not None and not known:
             raise CausalvizError(f"regressor= is a scikit-learn regressor; got {self.regressor!r}.")
+        if self.counts is not None and not isinstance(self.weights, str | None):
+            raise CausalvizError("With counts=, weights= names a column.")
         population_named(self.population)
         if self.from_data and self.outcome is None:
             raise CausalvizError("from_data=True estimates the effect on an outcome: name one.")
@@ -77,4 +80,7 @@ class Options:
     def table_of(self, model: Any, data: Any, *, weighted: bool = True) -> Table:
         names = input_names(model) if self.inputs is None else self.inputs
         weights = self.weights if weighted else None
-        return with_text_names(as_table(data, inputs=names, weights=weights, cluster=self.cluster))
+        table = as_table(
+            data, inputs=names, weights=weights, cluster=self.cluster, counts=self.counts
+        )
+        return with_text_names(table)

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from causalviz.checks.cells import check_cells
+from causalviz.checks.defiers import check_defiers
 from causalviz.checks.graph_fit import check_graph_fit
 from causalviz.checks.independent_rows import check_independent_rows
 from causalviz.checks.missing import check_missing_data
@@ -178,6 +180,8 @@ CHECKS: tuple[Callable[[Subject], Iterable[Condition]], ...] = (
     _check_selection,
     check_graph_fit,
     check_missing_data,
+    check_cells,
+    check_defiers,
 )
 
 

@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 
 from causalviz.plot.axis import FeatureAxis
 from causalviz.plot.heading import set_heading
+from causalviz.plot.heights import settle_heights
 from causalviz.plot.individual import draw_individuals
-from causalviz.plot.marks import SHARED_TITLE, Track, curves_on, legend_entries, settle_heights
+from causalviz.plot.marks import SHARED_TITLE, Track, curves_on, legend_entries
 from causalviz.plot.sheet import legend_below, name_axes, sheet
 from causalviz.plot.style import Pen, ink
 from causalviz.results.counterfactuals import UNDER_THIS_MODEL, CounterfactualCurves

@@ -11,13 +11,13 @@ from matplotlib.axes import Axes
 from causalviz.errors import CausalvizError, list_names
 from causalviz.plot.axis import FeatureAxis
 from causalviz.plot.heading import set_heading
+from causalviz.plot.heights import settle_heights
 from causalviz.plot.individual import draw_individuals
 from causalviz.plot.marks import (
     SHARED_TITLE,
     Track,
     curves_on,
     legend_entries,
-    settle_heights,
     truths_by_name,
 )
 from causalviz.plot.sheet import legend_below, name_axes, panels, sheet

@@ -1,4 +1,4 @@
-"""One explanation: its curve under its label, and the graph beside it."""
+"""One explanation: its curve between its heading and its label, and the graph beside it."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from causalviz import plot
@@ -13,13 +14,18 @@ from causalviz.errors import CausalvizError, list_names
 from causalviz.estimands import Effect
 from causalviz.plot.axis import FeatureAxis
 from causalviz.plot.heading import set_heading
-from causalviz.plot.marks import SHARED_TITLE, Track, curves_on, legend_entries, settle_heights
+from causalviz.plot.heights import NO_LIMITS, Limits, settle_heights
+from causalviz.plot.marks import SHARED_TITLE, CurveLine, Track, curves_on, legend_entries
 from causalviz.plot.sensitivity import draw_hidden
 from causalviz.plot.sheet import HEIGHT, legend_below, name_axes, new_figure, sheet
 from causalviz.plot.style import MUTED, Pen, ink
 from causalviz.results.condition import Condition
 from causalviz.results.curve import METHOD_NAMES
 from causalviz.results.explanation import Explanation
+from causalviz.results.label import write_label
+
+_MOST_NAMED = 6
+_SOURCES = {"data": "the estimate from the data", "model": "the model's own curve"}
 
 
 def draw_explanation(
@@ -30,7 +36,7 @@ def draw_explanation(
     truth: Any = None,
     hidden: Any = None,
 ) -> Axes:
-    """Draw the curve under its label, and return the curve's axes.
+    """Draw the curve between its heading and its label, and return the curve's axes.
 
     Parameters
     ----------
@@ -48,7 +54,7 @@ def draw_explanation(
     if graph and explanation.verdict.graph is None:
         explanation.verdict.plot()  # That says why there is none.
     if graph and ax is None:
-        graph_width, graph_height = plot.graph_size(explanation.verdict)
+        graph_width, graph_height = plot.graph_size(explanation.verdict, **summary_of(explanation))
         with new_figure(width + graph_width, max(HEIGHT, graph_height)) as figure:
             ax, beside = figure.subplots(1, 2, width_ratios=[width, graph_width])
             draw_explanation(explanation, ax, truth=truth, hidden=hidden)
@@ -59,7 +65,7 @@ def draw_explanation(
             with sheet(_split_off(ax)) as beside:
                 draw_reason(explanation, beside)
         draw_panel(explanation, ax, truth, hidden)
-        settle_heights(ax)
+        settle_heights(ax, limits=[limits_of(explanation)])
         head_panel(explanation, ax)
         legend_below(ax, legend_entries(ax))
     return ax
@@ -67,11 +73,14 @@ def draw_explanation(
 
 def draw_panel(explanation: Explanation, ax: Axes, truth: Any, hidden: Any = None) -> None:
     """Draw everything inside and along the axes."""
+    explanation = recentred(explanation)
     curve, axis = explanation.curve, FeatureAxis.of(explanation.grid)
     earlier = len(curves_on(ax))
     pen = Pen.among(earlier, explanation.causal) if earlier else Pen.alone(explanation.causal)
     track = Track(ax, axis, explanation.grid)
-    draw_effect(explanation, track, pen, explanation.label)
+    line = draw_effect(explanation, track, pen, explanation.label)
+    if explanation.model_curve is not None:
+        line.key = _SOURCES[explanation.source]
     track.shade(curve.supported)
     if explanation.data_curve is not None:
         draw_beside(explanation.data_curve, track)
@@ -79,7 +88,7 @@ def draw_panel(explanation: Explanation, ax: Axes, truth: Any, hidden: Any = Non
         draw_beside(explanation.model_curve, track)
     if (plain := (explanation.model_curve or explanation).curve.plain) is not None:
         name = METHOD_NAMES[explanation.estimand.method.plain.name].lower()
-        track.draw_plain(plain, f"plain {name}")
+        track.draw_plain(plain, f"plain {name}", curve.supported)
     if hidden is not None:
         draw_hidden(explanation, track, hidden)
     if truth is not None:
@@ -89,23 +98,62 @@ def draw_panel(explanation: Explanation, ax: Axes, truth: Any, hidden: Any = Non
     name_axes(ax, axis.name, scale_name([explanation]))
 
 
-def head_panel(explanation: Explanation, ax: Axes) -> None:
-    """Put the label on top, unless it would seem to speak for other curves too."""
+def recentred(explanation: Explanation) -> Explanation:
+    """Centre a sum of steps on its supported values, which a wild step elsewhere would shift."""
+    curve, estimand = explanation.curve, explanation.estimand
+    kept = curve.supported & np.isfinite(curve.estimate)
+    has_level = not estimand.accumulates or estimand.instrument or curve.grid.discrete
+    if has_level or explanation.pointwise or kept.all() or not kept.any():
+        return explanation
+    band = curve.band.combine(np.eye(len(kept)) - kept / kept.sum())
+    plain = None if curve.plain is None else curve.plain - curve.plain[kept].mean()
+    return replace(
+        explanation,
+        curve=replace(curve, band=band, plain=plain),
+        model_curve=explanation.model_curve and recentred(explanation.model_curve),
+        data_curve=explanation.data_curve and recentred(explanation.data_curve),
+    )
+
+
+def head_panel(explanation: Explanation, ax: Axes, *, brief: bool = False) -> None:
+    """Add the heading and the label, unless they would seem to speak for other curves too."""
     if len(curves_on(ax)) > 1:
         set_heading(ax, SHARED_TITLE)
-    else:
-        colour = Pen.alone(explanation.causal).colour
-        # Not in the legend, which panels share.
-        fit = f". Model fit: {explanation.model_fit}" if explanation.model_fit else ""
-        set_heading(ax, explanation.label, describe(explanation) + fit, colour=colour)
+        return
+    lines = [f"{brief_label(explanation) if brief else explanation.label}."]
+    lines += [f"{describe(explanation)}."] * (not brief)
+    if explanation.model_fit:  # Not in the legend, which panels share.
+        lines[-1] += f" Model fit: {explanation.model_fit}."
+    colour = Pen.alone(explanation.causal).colour
+    set_heading(ax, explanation.heading, caption="\n".join(lines), colour=colour)
 
 
-def draw_effect(explanation: Explanation, track: Track, pen: Pen, label: str) -> None:
+def brief_label(explanation: Explanation) -> str:
+    """Shorten the label, unless it is a stored one whose parts are no longer known."""
+    return explanation.label if explanation.pointwise else write_label(explanation, brief=True)
+
+
+def limits_of(*explanations: Explanation) -> Limits:
+    """Give the heights that curves can take, if they are probabilities or changes in them."""
+    if not all(e.axis_label.startswith("P(") for e in explanations):
+        return NO_LIMITS
+    moved = any(
+        e.estimand.accumulates or e.curve.anchored or e.estimand.effect is Effect.INDIRECT
+        for e in explanations
+    )
+    return (-1, 1) if moved else (0, 1)
+
+
+def draw_effect(
+    explanation: Explanation, track: Track, pen: Pen, label: str, *, band: bool = True
+) -> CurveLine:
     """Draw the curve over its interval."""
     curve = explanation.curve
-    track.draw_line(curve.estimate, pen, label, curve.supported)
-    fixed = ", with the model held fixed" * (explanation.data_curve is not None)
-    track.draw_band(curve.band, pen, f"95% interval{fixed}", curve.supported)
+    line = track.draw_line(curve.estimate, pen, label, curve.supported)
+    if band:
+        fixed = ", with the model held fixed" * (explanation.data_curve is not None)
+        track.draw_band(curve.band, pen, f"95% interval{fixed}", curve.supported)
+    return line
 
 
 def draw_beside(other: Explanation, track: Track, colour: str | None = None) -> None:
@@ -113,14 +161,13 @@ def draw_beside(other: Explanation, track: Track, colour: str | None = None) -> 
     curve, pen = other.curve, Pen(colour or ink(), marker="D")
     if track.grid.discrete:
         track = replace(track, shift=track.shift + 0.04 * track.axis.gap)
-    name = "the model's own curve"
     if other.source == "data":
-        name = "the estimate from the data"
         track.draw_band(curve.band, Pen(MUTED), "95% interval from the data", curve.supported)
     style: dict[str, Any] = track.stroke(pen)
     style |= {"linewidth": 1.1, "markersize": 4, "markeredgewidth": 1}
     style |= {"linestyle": "-."} if track.joined else {}
-    track.ax.plot(*track.in_order(curve.estimate), zorder=2.8, label=name, **style)
+    name = _SOURCES[other.source]
+    track.draw_other(curve.estimate, curve.supported, zorder=2.8, label=name, **style)
 
 
 def scale_name(explanations: Sequence[Explanation]) -> str:
@@ -128,11 +175,17 @@ def scale_name(explanations: Sequence[Explanation]) -> str:
     name = list_names(dict.fromkeys(e.axis_label for e in explanations), most=3)
     if any(e.estimand.effect is Effect.INDIRECT for e in explanations):
         return f"change in {name}"
-    return f"{name}, centred" if all(e.estimand.accumulates for e in explanations) else name
+    drawn = [e for e in explanations if np.isfinite(e.curve.estimate).any()]
+    return (
+        f"{name}, centred" if all(e.estimand.accumulates for e in drawn or explanations) else name
+    )
 
 
 def describe(explanation: Explanation) -> str:
-    text = explanation.description
+    """Say how the curve was made, with a count in place of a long list."""
+    text, names = explanation.description, explanation.estimand.adjust_for
+    if len(names) > _MOST_NAMED:
+        text = text.replace(list_names(names, most=30), f"{len(names)} variables")
     return text[0].upper() + text[1:]
 
 
@@ -142,10 +195,16 @@ def witness(explanation: Explanation) -> Condition | None:
     return next((c for c in conditions if c.failed and c.path), None)
 
 
+def summary_of(explanation: Explanation) -> dict[str, Any]:
+    """Give the options that draw a graph small enough to stand beside the curve."""
+    failure = witness(explanation)
+    return {"path": failure.path if failure else None, "collapse": True}
+
+
 def draw_reason(explanation: Explanation, ax: Axes) -> None:
     """Draw the graph, and say which path is lit."""
     failure = witness(explanation)
-    plot.draw_verdict(explanation.verdict, ax, path=failure.path if failure else None)
+    plot.draw_verdict(explanation.verdict, ax, **summary_of(explanation))
     set_heading(ax, "The graph", f"{failure.name} fails on {failure.path}" if failure else "")
 
 

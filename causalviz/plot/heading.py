@@ -1,4 +1,4 @@
-"""Titles that wrap to the width of their axes, so that a long label is never clipped."""
+"""Titles and captions that wrap to the width of their axes, so that none is clipped."""
 
 from itertools import accumulate
 from typing import Any
@@ -8,6 +8,7 @@ from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.font_manager import FontProperties
 from matplotlib.text import Annotation
 from matplotlib.textpath import text_to_path
+from matplotlib.transforms import Bbox
 
 from causalviz.plot.style import SMALL, as_typed, ink, printable
 
@@ -72,11 +73,37 @@ class Heading(Annotation):
     def set_horizontalalignment(self, align: Any) -> None:
         # A user's `ax.set_title` centres the text, so the anchor has to follow.
         super().set_horizontalalignment(align)
-        self.xy = ({"left": 0, "center": 0.5, "right": 1}[align], 1)
+        self.xy = ({"left": 0, "center": 0.5, "right": 1}[align], self.xy[1])
 
 
-def set_heading(ax: Axes, title: str, subtitle: str = "", *, colour: str | None = None) -> None:
-    """Set the title of the axes, with smaller text under it. Call it after drawing the data."""
+class Caption(Heading):
+    """Text that hangs under the axis label and any legend."""
+
+    def update_positions(self, renderer: Any) -> None:
+        ax = self.axes
+        assert isinstance(ax, Axes)
+        parts = [ax.bbox, ax.xaxis.get_tightbbox(renderer)]
+        if (legend := ax.get_legend()) is not None:
+            parts.append(legend.get_window_extent(renderer))
+        drop = ax.bbox.y0 - min(part.y0 for part in parts if part is not None)
+        self.xyann = (0, -drop * 72 / ax.figure.dpi - 5)
+        super().update_positions(renderer)
+
+    def get_tightbbox(self, renderer: Any = None) -> Bbox:
+        # It follows the width of the axes, so it must not take part in setting that width.
+        box = self.get_window_extent(renderer)
+        assert isinstance(self.axes, Axes)
+        return Bbox([[box.x0, box.y0], [min(box.x1, self.axes.bbox.x1), box.y1]])
+
+
+def caption_of(ax: Axes) -> Caption | None:
+    return next((text for text in ax.texts if isinstance(text, Caption)), None)
+
+
+def set_heading(
+    ax: Axes, title: str, subtitle: str = "", *, caption: str = "", colour: str | None = None
+) -> None:
+    """Set the title, with smaller text under it or under the axes. Call it after the data."""
     for text in ax.texts:
         if isinstance(text, Heading):
             text.remove()
@@ -86,7 +113,7 @@ def set_heading(ax: Axes, title: str, subtitle: str = "", *, colour: str | None 
         "textcoords": "offset points",
         "ha": "left",
         "va": "bottom",
-        **as_typed(title, subtitle),
+        **as_typed(title, subtitle, caption),
     }
     under = Heading(subtitle, (0, 1), (0, lift), "axes fraction", size=SMALL, alpha=0.75, **shared)
     under.set(clip_on=False, in_layout=False)
@@ -95,3 +122,6 @@ def set_heading(ax: Axes, title: str, subtitle: str = "", *, colour: str | None 
     ax.title.set(size=10.5, color=colour or ink())
     ax.title.set_figure(ax.figure)
     ax.title.axes = ax
+    if caption:
+        shared |= {"va": "top", "size": SMALL - 1, "clip_on": False}
+        ax.add_artist(Caption(caption, (0, 0), (0, 0), "axes fraction", **shared))

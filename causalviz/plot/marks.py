@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import ScalarFormatter
 from numpy.typing import NDArray
 
 from causalviz.errors import CausalvizError, unknown_name
 from causalviz.plot.axis import FeatureAxis, Floats
+from causalviz.plot.heights import include_band, off_the_scale
 from causalviz.plot.sheet import Entries, distinct
 from causalviz.plot.style import NOT_CAUSAL, UNSUPPORTED, Pen, ink
 from causalviz.results.band import Band
@@ -30,6 +30,9 @@ _TRUTH_MARKERS = {"total": "x", "direct": "+", "indirect": "1"}
 class CurveLine(Line2D):
     """A curve whose matplotlib label says what it means, and must stay in sight."""
 
+    #: Its name in the legend, where the heading says the rest.
+    key = ""
+
 
 def curves_on(ax: Axes) -> list[CurveLine]:
     return [line for line in ax.lines if isinstance(line, CurveLine)]
@@ -41,7 +44,8 @@ def legend_entries(ax: Axes, *, always: bool = False) -> Entries:
     marks = zip(*ax.get_legend_handles_labels(), strict=True)
     others = distinct(entry for entry in marks if not isinstance(entry[0], CurveLine))
     listed = curves if always or len(curves) > 1 else []
-    return [*((line, str(line.get_label())) for line in listed), *others]
+    named = [(line, str(line.get_label())) for line in listed]
+    return [*(named or [(line, line.key) for line in curves if line.key]), *others]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +84,7 @@ class Track:
             style |= {"marker": pen.marker or "none", "markevery": np.isin(range(len(x)), spaced)}
         return style
 
-    def draw_line(self, y: Floats, pen: Pen, label: str, supported: Any = None) -> None:
+    def draw_line(self, y: Floats, pen: Pen, label: str, supported: Any = None) -> CurveLine:
         """Draw a curve, in grey wherever the data do not support it."""
         x, y, supported = self.in_order(
             y, np.full(len(y), True) if supported is None else supported
@@ -95,19 +99,32 @@ class Track:
             grey = self.stroke(Pen(UNSUPPORTED, marker=pen.marker))
             grey["markeredgecolor"] = pen.colour if pen.marker else UNSUPPORTED
             grey["markevery"] = grey.get("markevery", True) & ~supported
-            self.ax.plot(x, np.where(beside, y, np.nan), zorder=2.5, label=NO_SUPPORT, **grey)
+            with off_the_scale(self.ax, supported.any()):
+                self.ax.plot(x, np.where(beside, y, np.nan), zorder=2.5, label=NO_SUPPORT, **grey)
         line = CurveLine(x, np.where(supported, y, np.nan), zorder=3, label=label, **style)
         self.ax.add_line(line)
         self.ax.autoscale_view()
+        return line
 
-    def draw_plain(self, y: Floats, label: str) -> None:
+    def draw_other(self, y: Floats, supported: NDArray[np.bool_], **style: Any) -> None:
+        """Draw a further curve, which sets the scale only where the data support it."""
+        with off_the_scale(self.ax, supported.any()):
+            self.ax.plot(*self.in_order(y), **style)
+        self.ax.update_datalim(np.column_stack([self.x, y])[supported])
+
+    def draw_plain(self, y: Floats, label: str, supported: NDArray[np.bool_]) -> None:
         """Draw the unadjusted curve faintly."""
         style = self.stroke(Pen(NOT_CAUSAL))
-        style.update(linewidth=1.2, alpha=0.45)
-        self.ax.plot(*self.in_order(y), zorder=1.8, label=label, **style)
+        style.update(linewidth=1.4, alpha=0.6)
+        self.draw_other(y, supported, zorder=1.8, label=label, **style)
 
     def draw_band(self, band: Band, pen: Pen, label: str, supported: NDArray[np.bool_]) -> None:
         """Draw the interval: a ribbon, or a bar at each level."""
+        with off_the_scale(self.ax):
+            self._draw_band(band, pen, label, supported)
+        include_band(self.ax, self.x, band, supported)
+
+    def _draw_band(self, band: Band, pen: Pen, label: str, supported: NDArray[np.bool_]) -> None:
         x, lower, upper, supported = self.in_order(band.lower, band.upper, supported)
         beside = np.convolve(~supported, [1, 1, 1])[1:-1] > 0
         parts = [(supported, pen), (~supported if self.grid.discrete else beside, Pen(UNSUPPORTED))]
@@ -193,18 +210,3 @@ def truths_by_name(truth: Any, names: Any) -> Mapping[Any, Any]:
         if name not in names:
             raise unknown_name(name, names, "these curves")
     return truth
-
-
-def settle_heights(*axes: Axes) -> None:
-    """Leave room for the rug, and give panels one scale so that their slopes compare."""
-    ranges = np.array([ax.dataLim.intervaly for ax in axes])
-    if not np.isfinite(ranges).all():
-        return
-    span, size = np.ptp(ranges, axis=1).max(), np.abs(ranges).max()
-    if span <= 1e-9 * size:  # A flat curve would be magnified until rounding error filled it.
-        span = size / 5 or 1.0
-    for ax, middle in zip(axes, ranges.mean(axis=1), strict=True):
-        if isinstance(formatter := ax.yaxis.get_major_formatter(), ScalarFormatter):
-            formatter.set_useOffset(False)
-        if ax.get_autoscaley_on() and len(ax.get_shared_y_axes().get_siblings(ax)) == 1:
-            ax.set_ylim(middle - 0.63 * span, middle + 0.55 * span, auto=True)

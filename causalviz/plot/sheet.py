@@ -19,7 +19,7 @@ from matplotlib.legend import Legend
 from matplotlib.transforms import ScaledTranslation
 
 from causalviz.errors import CausalvizError
-from causalviz.plot.heading import axes_width, text_width, wrap
+from causalviz.plot.heading import axes_width, caption_of, text_width, wrap
 from causalviz.plot.style import SMALL, as_typed, printable
 
 #: In inches. The height is that of the plotting area; headings and legends add to it.
@@ -33,6 +33,7 @@ Entries = Sequence[tuple[Artist, str]]
 
 _SPACING = {"handlelength": 2.6, "handletextpad": 0.6, "columnspacing": 1.4, "borderpad": 0}
 _HANDLE_POINTS = 4.6 * SMALL
+_SCALE_ROOM = 1.0  # The inches beside a panel that its vertical axis may take.
 
 
 def padded_layout() -> ConstrainedLayoutEngine:
@@ -75,7 +76,8 @@ def panels(axes: Any, count: int) -> Iterator[Any]:
             "Plot fewer features, or write the report."
         )
     if axes is None:
-        columns = 2 if count == 4 else min(count, 3)
+        columns = count if count < 4 else min((3, 4, 2), key=lambda n: -count % n + (n == 2))
+        columns = 2 if count == 4 else columns
         size = (columns * PANEL_WIDTH, PANEL_HEIGHT) if count > 1 else (WIDTH, HEIGHT)
         with new_figure(*size) as figure:
             grid = figure.add_gridspec(ceil(count / columns), columns, wspace=0.06)
@@ -100,7 +102,14 @@ def grow_to_fit(figure: Figure, height: float) -> None:
             row = place.get_topmost_subplotspec().rowspan.start
             rows[row] = max(rows[row], sum(_margins(ax)))
     legends = sum(legend.get_window_extent().height for legend in figure.legends) / figure.dpi
-    figure.set_figheight(sum(height + margins + 0.2 for margins in rows.values()) + legends)
+    text = sum(margins + 0.2 for margins in rows.values()) + legends
+    least = 0.0
+    if any(map(caption_of, figure.axes)):  # Curves get half of the area, whatever the text needs.
+        across = len(figure.axes) / len(rows)
+        columns = max(ax.get_gridspec().ncols for ax in figure.axes)  # type: ignore[union-attr]
+        filled = min(across / columns, 1) * (1 - _SCALE_ROOM * columns / figure.get_figwidth())
+        least = text / max(filled / 0.5 - 1, 0.3)
+    figure.set_figheight(max(height * len(rows), least) + text)
 
 
 def shrink_to_fit(ax: Axes) -> None:

@@ -22,7 +22,7 @@ from causalviz.graph import Graph
 from causalviz.identify import Verdict
 from causalviz.io.saving import require_writable, write_file
 from causalviz.plot.axis import FeatureAxis
-from causalviz.plot.explanation import witness
+from causalviz.plot.explanation import summary_of, witness
 from causalviz.plot.explanations import curve_name
 from causalviz.plot.ranking import importance_size
 from causalviz.plot.sheet import WIDTH
@@ -121,15 +121,18 @@ def _section(explanations: Explanations, name: Any) -> Section:
     width = FeatureAxis.of(explanation.grid).width - WIDTH + _CURVE_WIDTH
     curve = picture(partial(plot.draw_explanation, explanation), width, _CURVE_HEIGHT)
     lit_graph = None
-    if (failure := witness(explanation)) and explanation.verdict.graph is not None:
-        draw = partial(plot.draw_verdict, explanation.verdict, path=failure.path)
-        lit_graph = _graph_picture(draw, explanation.verdict)
+    if witness(explanation) and explanation.verdict.graph is not None:
+        options = summary_of(explanation)
+        draw = partial(plot.draw_verdict, explanation.verdict, **options)
+        lit_graph = _graph_picture(draw, explanation.verdict, **options)
     return Section(curve_name(explanations, name), explanation, curve, lit_graph)
 
 
-def _graph_picture(draw: Callable[[Axes], object], subject: Graph | Verdict) -> Picture | None:
+def _graph_picture(
+    draw: Callable[[Axes], object], subject: Graph | Verdict, **options: Any
+) -> Picture | None:
     try:
-        return picture(draw, *plot.graph_size(subject))
+        return picture(draw, *plot.graph_size(subject, **options))
     except CausalvizError:  # Too large to draw. The page still has its text, and each path's.
         return None
 

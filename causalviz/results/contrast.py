@@ -15,6 +15,7 @@ from causalviz.results.comparison import margin_for, three_sided_test
 from causalviz.results.condition import Condition
 from causalviz.results.effect_curve import EffectCurve
 from causalviz.results.sensitivity import Sensitivity
+from causalviz.thresholds import MOST_LEVELS_JUDGED
 
 if TYPE_CHECKING:
     from causalviz.results.explanation import Explanation
@@ -125,6 +126,11 @@ def _change(band: Band, curve: EffectCurve, a: Any, b: Any) -> Band:
     grid, matrix = curve.grid, curve.grid.interpolation([a, b])
     for value, row in zip((a, b), matrix, strict=True):
         if np.isnan(row).any() and grid.discrete:
+            if len(grid) >= MOST_LEVELS_JUDGED:
+                raise CausalvizError(
+                    f"{value!r} is not among the {len(grid)} commonest levels of {grid.feature}, "
+                    "which alone were estimated. Ask for others with grid=[...]."
+                )
             raise unknown_name(value, grid.values, f"the levels of {grid.feature}")
         if np.isnan(row).any():
             span = f"{write_value(grid.values.min())} to {write_value(grid.values.max())}"

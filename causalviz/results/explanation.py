@@ -20,7 +20,7 @@ from causalviz.results.contrast import Contrast, contrast_of
 from causalviz.results.curve import METHOD_NAMES
 from causalviz.results.effect_curve import EffectCurve, PairContrast, Propensities, Room
 from causalviz.results.grid import Grid
-from causalviz.results.label import is_causal, write_label
+from causalviz.results.label import is_causal, write_heading, write_label
 from causalviz.results.ratio import as_ratio
 from causalviz.results.sensitivity import Sensitivity, Strength
 from causalviz.results.storing import plain_json, write_state
@@ -117,6 +117,11 @@ class Explanation:
             if self.kept_label and self.kept_label.startswith("Causal") == self.causal
             else write_label(self)
         )
+
+    @property
+    def heading(self) -> str:
+        """The verdict in a few words, such as "Causal · total effect"."""
+        return write_heading(self)
 
     @property
     def feature(self) -> str:
@@ -286,7 +291,7 @@ class Explanation:
     def plot(
         self, ax: Axes | None = None, *, graph: bool = False, truth: Any = None, hidden: Any = None
     ) -> Axes:
-        """Draw the curve under its label, and return its axes.
+        """Draw the curve between its heading and its label, and return its axes.
 
         Parameters
         ----------

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import groupby, pairwise
+from textwrap import shorten
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,17 +20,67 @@ if TYPE_CHECKING:
     from causalviz.identify import Verdict
     from causalviz.results.explanation import Explanation
 
+_FAILURES = {
+    "overlap": "no overlap",
+    "independent-rows": "rows are not independent",
+    "graph-fit": "graph not borne out",
+    "missing-data": "missing data",
+    "selection": "selected rows",
+    "model-fit": "model not borne out",
+    "joint-confounding": "confounding left over",
+    "monotonicity": "some rows defy the instrument",
+    "order": "order unknown",
+    "leakage": "the outcome leaks in",
+    "instrument": "invalid instrument",
+    "relevance": "weak instrument",
+}
+
 
 def is_causal(verdict: Verdict, conditions: Iterable[Condition]) -> bool:
     """Tell whether the graph identifies the effect and no check on the data objects."""
     return verdict.identified and not any(condition.failed for condition in conditions)
 
 
-def write_label(result: Explanation) -> str:
-    """Name the population, the effect and its range, or the reason for withholding the label."""
+def write_heading(result: Explanation) -> str:
+    """Give the verdict in a few words: for whom and which effect, or the kind of failure."""
     if not result.causal:
-        failures = [c for c in (*result.conditions, *result.verdict.conditions) if c.failed]
-        return f"Not causal: {failures[0].detail}"
+        return f"Not causal · {_kind_of(_first_failure(result))}"
+    estimand, grid, population = result.estimand, result.judged.grid, ""
+    if estimand.instrument:
+        population = " if one slope holds" if len(grid) > 2 else " for the compliers"
+    elif estimand.population is Population.LOCAL:
+        population = " for comparable rows" if grid.discrete else " for small changes"
+    elif result.verdict.among:
+        population = " among the selected rows"
+    on_model = " on the model" * (estimand.outcome is None)
+    return f"Causal{population} · {estimand.effect} effect{on_model}"
+
+
+def _first_failure(result: Explanation) -> Condition:
+    return next(c for c in (*result.conditions, *result.verdict.conditions) if c.failed)
+
+
+def _kind_of(failure: Condition) -> str:
+    if failure.detail.startswith("too few"):
+        return "too little data"
+    if failure.name in _FAILURES:
+        return _FAILURES[failure.name]
+    if (path := failure.path) is None or set(path.arrows) == {"->"}:
+        return f"{failure.name} condition fails"
+    has_collider = any(a[-1] == ">" and b[0] == "<" for a, b in pairwise(path.arrows))
+    is_hidden = "<->" in path.arrows or "unmeasured" in failure.detail
+    return "hidden confounder" if is_hidden and not has_collider else "open path"
+
+
+def write_label(result: Explanation, *, brief: bool = False) -> str:
+    """Name the population, the effect and its range, or the reason for withholding the label.
+
+    A `brief` one, for a panel that shades its unsupported values, drops the range and the
+    mediators.
+    """
+    if not result.causal:
+        reason = _first_failure(result).detail
+        return f"Not causal: {shorten(reason, 130, placeholder=' …') if brief else reason}"
     population = ""
     if result.estimand.population is Population.LOCAL:
         weighted = ", weighted towards rows that could have had either level"
@@ -43,16 +94,19 @@ def write_label(result: Explanation) -> str:
         )
         if len(result.judged.grid) > 2:
             population = f" if one slope holds for every row, by the instrument {name}"
-    return f"Causal{population}: {_effect(result)}{_supported_range(result.judged)}"
+    return (
+        f"Causal{population}: "
+        f"{_effect(result, brief)}{_supported_range(result.judged) * (not brief)}"
+    )
 
 
-def _effect(result: Explanation) -> str:
+def _effect(result: Explanation, brief: bool) -> str:
     """Name the effect and its target, and all else on which the answer depends."""
     estimand, grid = result.estimand, result.judged.grid
     text = str(estimand)
     if estimand.outcome is not None and result.source == "model":
         text += " as the model predicts it"
-    text += result.scope + estimand.paths
+    text += result.scope + estimand.paths * (not brief)
     if estimand.effect is not Effect.DIRECT:
         return text
     if grid.kind == "continuous" or (grid.kind == "ordered" and len(grid) > 2):
@@ -76,4 +130,7 @@ def _supported_range(judged: EffectCurve) -> str:
         if kept:
             values = [write_value(grid.values[i]) for i in run]
             spans.append(f"from {values[0]} to {values[-1]}" if values[1:] else f"at {values[0]}")
+    if len(spans) > 2:
+        first, last = map(write_value, grid.values[supported][[0, -1]])
+        return f", for {grid.feature} from {first} to {last}, except in {len(spans) - 1} gaps"
     return f", for {grid.feature} {list_names(spans)}"

@@ -130,9 +130,10 @@ class Sensitivity:
         )
         if (name := self.strongest) is None:
             return f"{text}."
+        others = " given the others" * (len(self.benchmarks) > 1)
         return (
             f"{text}; {name}, the strongest measured confounder, is worth "
-            f"{percent(self.benchmarks[name].worth)}."
+            f"{percent(self.benchmarks[name].worth)}{others}."
         )
 
     def plot(self, ax: Axes | None = None) -> Axes:

@@ -20,6 +20,7 @@ from causalviz.plot.graph.artists import (
     add_legend,
     add_node,
 )
+from causalviz.plot.graph.collapsing import MOST_NODES, collapsed
 from causalviz.plot.graph.layout import Layout, lay_out
 from causalviz.plot.sheet import sheet
 from causalviz.results.condition import Path
@@ -83,10 +84,13 @@ def draw_graph(
     return _draw(graph, ax, roles, path)
 
 
-def draw_verdict(verdict: "Verdict", ax: Axes | None = None, *, path: Path | None = None) -> Axes:
+def draw_verdict(
+    verdict: "Verdict", ax: Axes | None = None, *, path: Path | None = None, collapse: bool = False
+) -> Axes:
     """Draw a verdict's graph, and light `path` or else the first path that fails a condition.
 
-    With the model as target, its prediction is drawn as a child of every input.
+    With the model as target, its prediction is drawn as a child of every input. `collapse` merges
+    the nodes of a large graph that share a role, but for those on the path.
 
     Examples
     --------
@@ -96,8 +100,8 @@ def draw_verdict(verdict: "Verdict", ax: Axes | None = None, *, path: Path | Non
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['feature', "model's prediction", 'mediator', 'offending path']
     """
-    if path is None:
-        path = next((c.path for c in verdict.conditions if c.failed and c.path), None)
+    path = path or _first_path(verdict)
+    graph, home = _shown(verdict, path, collapse)
     on_model = verdict.outcome is None
     target = replace(looks.OUTCOME, legend="model's prediction") if on_model else looks.OUTCOME
     roles = {
@@ -110,12 +114,34 @@ def draw_verdict(verdict: "Verdict", ax: Axes | None = None, *, path: Path | Non
         },
         looks.INPUT: verdict.inputs,
     }
-    return _draw(_with_target(verdict), ax, roles, path, verdict.target if on_model else None)
+    for look, names in roles.items():  # A merged node has a look that all its members have.
+        others = {home[name] for name in home.keys() - set(names)}
+        roles[look] = tuple(home[name] for name in names if home[name] not in others)
+    return _draw(graph, ax, roles, path, verdict.target if on_model else None)
 
 
-def graph_size(graph: "Graph | Verdict") -> tuple[float, float]:
+def graph_size(
+    graph: "Graph | Verdict", *, path: Path | None = None, collapse: bool = False
+) -> tuple[float, float]:
     """Return the width and height, in inches, of axes on which a graph or a verdict is legible."""
-    return _inches(lay_out(graph if isinstance(graph, Graph) else _with_target(graph)))
+    if not isinstance(graph, Graph):
+        graph = _shown(graph, path or _first_path(graph), collapse)[0]
+    return _inches(lay_out(graph))
+
+
+def _first_path(verdict: "Verdict") -> Path | None:
+    return next((c.path for c in verdict.conditions if c.failed and c.path), None)
+
+
+def _shown(verdict: "Verdict", path: Path | None, collapse: bool) -> tuple[Graph, dict[str, str]]:
+    """Give the graph to draw, and the node of it that stands for each of the verdict's."""
+    graph = _with_target(verdict)
+    if not collapse or len(graph.nodes) <= MOST_NODES:
+        return graph, {name: name for name in graph.nodes}
+    kept = {verdict.feature, verdict.target, verdict.by or verdict.feature, *graph.selected}
+    kept |= {*(path or ()), verdict.question.instrument or verdict.feature}
+    plain = {"cause of the outcome": "other input"} if verdict.outcome is None else {}
+    return collapsed(graph, {name: plain.get(r, r) for name, r in verdict.roles.items()}, kept)
 
 
 def _with_target(verdict: "Verdict") -> Graph:
