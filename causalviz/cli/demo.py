@@ -109,7 +109,7 @@ def _write_figures(results: Explanations, folder: Path) -> None:
 
     for name, explanation in results.items():
         save_figure(explanation.plot(graph=not explanation.causal), folder / f"{name}.png")
-    with new_figure(10.4, 2.5) as figure:
+    with new_figure(11.6, 2.5) as figure:
         (first, second), (third, fourth) = figure.subplots(2, 2)
         results[REPAIRED].plot(first)
         results[REFUSED].plot(second)

@@ -36,7 +36,7 @@ def explain_verdict(job: Job, verdict: Verdict) -> Explanation:
         result = explanation_of(job, subject, answer)
         if not job.compares:
             return result
-        model = model_answer(verdict, answer)
+        model = model_answer(verdict if verdict.supposed is None else verdict.supposed, answer)
         return beside_the_model(job, result, with_numbers(job, result, model), answer, model)
 
 

@@ -44,7 +44,7 @@ def is_causal(verdict: Verdict, conditions: Iterable[Condition]) -> bool:
 def write_heading(result: Explanation) -> str:
     """Give the verdict in a few words: for whom and which effect, or the kind of failure."""
     if not result.causal:
-        return f"Not causal · {_kind_of(_first_failure(result))}"
+        return f"Not causal · {_kind_of(_first_failure(result), result.verdict)}"
     estimand, grid, population = result.estimand, result.judged.grid, ""
     if estimand.instrument:
         population = " if one slope holds" if len(grid) > 2 else " for the compliers"
@@ -60,7 +60,7 @@ def _first_failure(result: Explanation) -> Condition:
     return next(c for c in (*result.conditions, *result.verdict.conditions) if c.failed)
 
 
-def _kind_of(failure: Condition) -> str:
+def _kind_of(failure: Condition, verdict: Verdict) -> str:
     if failure.detail.startswith("too few"):
         return "too little data"
     if failure.name in _FAILURES:
@@ -68,7 +68,8 @@ def _kind_of(failure: Condition) -> str:
     if (path := failure.path) is None or set(path.arrows) == {"->"}:
         return f"{failure.name} condition fails"
     has_collider = any(a[-1] == ">" and b[0] == "<" for a, b in pairwise(path.arrows))
-    is_hidden = "<->" in path.arrows or "unmeasured" in failure.detail
+    latent = () if verdict.graph is None else verdict.graph.latent
+    is_hidden = "<->" in path.arrows or any(name in latent for name in path)
     return "hidden confounder" if is_hidden and not has_collider else "open path"
 
 
