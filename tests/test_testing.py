@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
+import causalviz as cv
 from causalviz import CausalvizError, Graph
 from causalviz.testing import assert_causal
 
@@ -115,3 +116,25 @@ def test_a_bound_holds_the_model_too(data):
     claim = {**TOTAL, "data": data, "inputs": ["age", "dose"], "model_fit": "cannot tell"}
     with pytest.raises(AssertionError, match=r"the model's effect is 2\.6"):
         assert_causal(GRAPH, "dose", model=model, between=(-1, 1), at_least=2.62, **claim)
+
+
+def test_no_part_of_a_claim_goes_untested():
+    c, x, e = np.random.default_rng(0).normal(size=(3, 500))
+    data, graph = pd.DataFrame({"c": c, "x": x, "y": c + x + e}), "c -> {x y}; x -> y"
+    claim = {"effect": "total", "outcome": "y"}
+    for broken in (data.assign(x=1), data.assign(x=np.nan), data.drop(columns="x")):
+        with pytest.raises(cv.CausalvizError, match="'x'"):
+            cv.testing.assert_causal(graph, "*", data=broken, **claim)
+    with pytest.raises(cv.CausalvizError, match="no by="):
+        cv.testing.assert_causal(graph, "x", data=data.assign(c=c > 0), by="c", **claim)
+
+
+def test_a_claim_may_name_any_of_very_many_levels():
+    rng = np.random.default_rng(0)
+    codes = np.r_[rng.integers(120, size=9000), [120] * 40]
+    data = pd.DataFrame({"x": [f"L{n}" for n in codes], "y": 3 * (codes == 120)})
+    data = data.assign(y=data.y + rng.normal(size=len(data))).sample(frac=1, random_state=0)
+    claim = {"effect": "total", "outcome": "y", "data": data, "between": ("L7", "L120")}
+    cv.testing.assert_causal("x -> y", "x", at_least=2, **claim)
+    with pytest.raises(AssertionError, match="at-least"):
+        cv.testing.assert_causal("x -> y", "x", at_least=4, **claim)

@@ -30,7 +30,7 @@ def name_outputs(model: Any, answer: Any, width: int, log_odds: bool) -> list[Ou
 def _event(name: Any) -> str:
     if isinstance(name, tuple):
         return f"output {name[0]} = {name[1]}"
-    return name if isinstance(name, str) else f"class {write_value(name)}"
+    return str(name) if isinstance(name, str | bool) else f"class {write_value(name)}"
 
 
 def choose_outputs(

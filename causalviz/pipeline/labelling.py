@@ -9,6 +9,7 @@ import numpy as np
 from causalviz.checks.subject import Subject
 from causalviz.data.grid import rug
 from causalviz.estimators.benchmarks import benchmarks_of
+from causalviz.estimators.problem import Problem
 from causalviz.identify import Verdict
 from causalviz.nuisance.learner import one_thread
 from causalviz.pipeline.answers import Answer, pair_contrasts
@@ -73,7 +74,9 @@ def explanation_of(job: Job, subject: Subject, answer: Answer) -> Explanation:
     axis_label = scale if verdict.outcome is None else verdict.outcome
     if verdict.outcome is not None and job.response is not None:
         axis_label = f"P({verdict.outcome} = {write_value(job.response)})"
-        scale = axis_label
+        scale = f"P({job.response})" if isinstance(job.response, str | bool) else axis_label
+    elif verdict.outcome is not None and _is_yes_or_no(problem):
+        axis_label = f"P({verdict.outcome} = 1)"
     scope = f", as {scale}" * (scale != "prediction")
     scope += "" if verdict.by is None else f", where {verdict.by} is {write_value(job.group)}"
     scope += verdict.among
@@ -112,6 +115,11 @@ def explanation_of(job: Job, subject: Subject, answer: Answer) -> Explanation:
         ),
     )
     return with_numbers(job, result, answer)
+
+
+def _is_yes_or_no(problem: Problem) -> bool:
+    outcome = problem.positivity.outcome
+    return outcome is not None and bool(np.isin(outcome.values[outcome.usable], (0, 1)).all())
 
 
 def with_numbers(job: Job, result: Explanation, answer: Answer) -> Explanation:

@@ -140,6 +140,6 @@ def _caption(explanations: Explanations) -> str:
     for name, member in explanations.items():
         named[member.heading].append(write_value(name))
     lines = [f"{heading}: {list_names(names, most=30)}." for heading, names in named.items()]
-    target = f"{first.estimand.target}{first.verdict.among}"
+    target = first.estimand.target
     last = f"Solid curves are effects on {target}. Plot one alone for its full label and interval."
     return "\n".join([*lines, last])

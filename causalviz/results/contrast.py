@@ -119,7 +119,7 @@ def _unresolved(curve: EffectCurve, a: Any, b: Any) -> bool:
     """Tell whether a change is all interpolation: a model may step anywhere within one bin."""
     rows = curve.grid.interpolation([a, b])
     between = (rows.max(axis=1) < 1).any() and not curve.grid.discrete
-    return bool(between and a != b and np.count_nonzero(rows.sum(axis=0)) <= 3)
+    return bool(between and a != b and np.ptp(np.flatnonzero(rows.sum(axis=0))) <= 2)
 
 
 def _change(band: Band, curve: EffectCurve, a: Any, b: Any) -> Band:

@@ -50,7 +50,7 @@ def write_heading(result: Explanation) -> str:
         population = " if one slope holds" if len(grid) > 2 else " for the compliers"
     elif estimand.population is Population.LOCAL:
         population = " for comparable rows" if grid.discrete else " for small changes"
-    elif result.verdict.among:
+    elif ", among the selected rows" in result.scope:
         population = " among the selected rows"
     on_model = " on the model" * (estimand.outcome is None)
     return f"Causal{population} · {estimand.effect} effect{on_model}"
@@ -66,7 +66,12 @@ def _kind_of(failure: Condition, verdict: Verdict) -> str:
     if failure.name in _FAILURES:
         return _FAILURES[failure.name]
     if (path := failure.path) is None or set(path.arrows) == {"->"}:
-        return f"{failure.name} condition fails"
+        holds_mediator = path is not None and failure.name == "back-door"
+        return (
+            "an effect of the feature is held"
+            if holds_mediator
+            else f"{failure.name} condition fails"
+        )
     has_collider = any(a[-1] == ">" and b[0] == "<" for a, b in pairwise(path.arrows))
     latent = () if verdict.graph is None else verdict.graph.latent
     is_hidden = "<->" in path.arrows or any(name in latent for name in path)

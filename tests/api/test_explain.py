@@ -246,3 +246,10 @@ def test_a_model_that_takes_no_missing_values_is_never_shown_one(model, data, gr
     result = cv.explain(model, data, graph, "x", effect=effect)
     assert result.causal
     assert "200 of 2,000 rows lack x, and are left out" in str(result)
+
+
+def test_a_long_contrast_may_have_one_end_on_the_grid():
+    data = pd.DataFrame({"x": np.random.default_rng(0).normal(size=1000)})
+    result = cv.explain(lambda rows: rows.x, data, "x", "x")
+    change = result.contrast(start := result.grid.values[5], 1.0)
+    assert (change.causal, change.estimate) == (True, pytest.approx(1 - start))

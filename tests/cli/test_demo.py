@@ -1,15 +1,20 @@
+import re
+
 import causalviz as cv
 from causalviz.cli import main
 from causalviz.cli.demo import COLUMNS
 
 
-def test_the_demo_shows_a_causal_pd_a_direct_effect_and_a_refusal(tmp_path, capsys):
+def test_the_demo_shows_a_repair_a_refusal_and_a_robustness_value(tmp_path, capsys):
     folder = tmp_path / "new" / "demo"
     assert main(["demo", "--out", str(folder)]) == 0
     printed = capsys.readouterr().out
-    assert "blood_pressure: Causal: total effect of blood_pressure on the model's" in printed
-    assert "age: Causal: accumulated local natural direct effect of age" in printed
-    assert "bmi: Not causal: bmi <- lifestyle -> " in printed
+    assert "age: Causal: total effect of age on progression" in printed
+    assert "blocks bmi <- lifestyle -> progression" in printed
+    # What the README says of its picture.
+    effect = float(re.search(r"from 38 to 59: (\S+)", printed)[1])
+    assert float(re.search(r"Plain partial dependence shows (\S+),", printed)[1]) < effect / 2
+    assert "must explain at least 11%" in printed
     assert "measure lifestyle" in printed
     for name in ["graph", "highlights", *COLUMNS.values()]:
         assert (folder / f"{name}.png").read_bytes().startswith(b"\x89PNG")

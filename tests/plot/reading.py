@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.text import Text
 
 import causalviz as cv
+from causalviz.plot.heading import caption_of
 from causalviz.plot.marks import curves_on
 
 GRAPH = cv.Graph("c -> {x m y g}; x -> {m y}; m -> y")
@@ -44,6 +45,10 @@ def line_named(ax, words):
 
 def legend(ax):
     return [" ".join(text.get_text().split()) for text in ax.get_legend().get_texts()]
+
+
+def caption(ax):
+    return caption_of(ax).get_text()
 
 
 def words(figure):

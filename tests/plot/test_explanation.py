@@ -13,6 +13,7 @@ from causalviz.plot.style import UNSUPPORTED
 from tests.plot.reading import (
     TRUTH,
     assert_nothing_is_clipped,
+    caption,
     curve,
     explained,
     legend,
@@ -25,8 +26,9 @@ def test_the_figure_holds_label_description_axes_rug_and_numbers(monkeypatch):
     monkeypatch.setattr(plt, "show", pytest.fail)
     before, result = dict(plt.rcParams), explained("m")
     ax = result.plot()
-    assert ax.get_title() == result.label
-    assert "Partial dependence of the model's prediction on m, adjusted for c and x" in words(ax)
+    assert ax.get_title() == "Causal · total effect on the model"
+    method = "Partial dependence of the model's prediction on m, adjusted for c and x"
+    assert caption(ax) == f"{result.label}.\n{method}."
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("m", "prediction")
     frame = result.to_frame()
     np.testing.assert_allclose(curve(ax).get_xdata(), frame.value)
@@ -63,7 +65,8 @@ def test_with_an_outcome_the_models_curve_is_drawn_beside_the_datas():
     result = explained("m", outcome="y")
     ax = result.plot()
     assert "the model's own curve" in legend(ax)
-    assert any(text.endswith("Model fit: agrees") for text in words(ax))
+    assert caption(ax).endswith("Model fit: agrees.")
+    assert "the estimate from the data" in legend(ax)
     assert np.polyfit(*line_named(ax, "the model's own").get_data(), 1)[0] == pytest.approx(2)
     heights = ax.collections[0].get_paths()[0].vertices[:, 1]
     kept = result.to_frame().query("supported")

@@ -9,6 +9,7 @@ from tests.plot.reading import (
     INPUTS,
     TRUTH,
     assert_nothing_is_clipped,
+    caption,
     explained,
     legend,
     line_named,
@@ -24,8 +25,11 @@ def features():
 
 def test_each_panel_has_its_label_and_all_share_a_scale(features):
     axes = features.plot(truth={"x": TRUTH})
-    assert [ax.get_title() for ax in axes] == [member.label for member in features.values()]
-    assert np.ptp(axes[0].get_ylim()) == pytest.approx(np.ptp(axes[1].get_ylim()))
+    assert [ax.get_title() for ax in axes] == [member.heading for member in features.values()]
+    assert caption(axes[0]) == f"{features['x'].label}."
+    assert caption(axes[1]) == "Causal: total effect of m on the model's prediction."
+    spans = [np.ptp(ax.get_ylim()) for ax in features.plot()]
+    assert spans[0] == pytest.approx(spans[1])
     assert line_named(axes[0], "under this structural model")
     assert_nothing_is_clipped(axes[0].figure)
 
@@ -47,10 +51,11 @@ def test_each_overlaid_curve_keeps_its_label_and_its_stroke():
     models = {"_right": model, "$half_$": lambda rows: 50 + model(rows) / 2}
     results = cv.compare(models, world(), GRAPH, "m", inputs=INPUTS, outcome="y")
     ax = results.plot()
-    assert legend(ax)[:2] == [f"{name} — {member.label}" for name, member in results.items()]
+    assert legend(ax)[:2] == [f"{name} — {member.heading}" for name, member in results.items()]
+    assert "_right — Causal: total effect of m on y as the model predicts it." in caption(ax)
     assert [line.get_linestyle() for line in curves_on(ax)] == ["-", "--"]
     assert len({line.get_marker() for line in curves_on(ax)}) == 2
-    assert "ausal" not in ax.get_title()
+    assert ax.get_title() == "m, by model · 1 of 2 causal"
     assert_nothing_is_clipped(ax.figure)
 
 

@@ -47,9 +47,11 @@ def test_the_report_is_complete_and_needs_no_network(tmp_path):
     for expected in [refused.label, causal.label, *refused.remedies, *details, *facts]:
         assert expected in page.text
     assert page.text.count("(not an effect)") == 1
-    graph, ranking, first, lit, second = page.pictures()
+    ranking, graph, first, lit, second = page.pictures()
     assert "Importance" in ranking
-    assert (refused.label in first, causal.label in second) == (True, True)
+    assert (refused.heading in first, causal.heading in second) == (True, True)
+    assert page.text.index("Answers") < page.text.index("The graph is an assumption")
+    assert "details" in [tag for tag, _ in page.tags]
     assert ("offending path" in graph, "offending path" in lit) == (False, True)
     links = [a[name] for _, a in page.tags for name in ("src", "href") if name in a]
     assert all(link.startswith(("data:", "#")) for link in links)
@@ -73,7 +75,7 @@ def test_groups_are_overlaid_and_a_rerun_gives_the_same_bytes(tmp_path):
     assert (tmp_path / "first.html").read_bytes() == (tmp_path / "second.html").read_bytes()
     page = Page(tmp_path / "first.html")
     assert "g = _hi" in page.text
-    assert "Curves of m, by g" in page.pictures()[1]
+    assert "m, by g" in page.pictures()[0]
 
 
 def test_a_graph_too_large_to_draw_is_given_as_text(tmp_path):
