@@ -12,6 +12,7 @@ from causalviz.graph import Graph, as_graph
 from causalviz.results.counterfactuals import UNDER_THIS_MODEL, CounterfactualCurves
 from causalviz.scm.effects import counterfactual_curves, effect_curves
 from causalviz.scm.explainability import NodeSets, explainability_table, require_independent
+from causalviz.scm.linear import Coefficients, Deviations, linear_parts
 from causalviz.scm.noise import Correlation, checked_correlation, draw_noise
 from causalviz.scm.target import Target
 from causalviz.scm.units import Mechanism, Units
@@ -62,6 +63,37 @@ class SCM:
             mechanisms=_checked_mechanisms(graph, mechanisms),
             correlation=checked_correlation(graph, correlation),
         )
+
+    @classmethod
+    def linear(
+        cls, graph: Graph | str, coefficients: Coefficients, *, noise: Deviations = 1.0
+    ) -> Self:
+        """Make each node a weighted sum of its parents, plus normal noise with a mean of zero.
+
+        Parameters
+        ----------
+        graph : Graph or str
+            Latent nodes and their edges count like any others.
+        coefficients : float or mapping
+            One number for all edges, or one for each: ``{"x -> y": 2, "x <-> y": 0.5}``. That of
+            ``->`` is a slope, and that of ``<->`` the correlation of the two noises. A key may
+            name several edges, as ``"z -> {x y}"`` does, or be a pair ``(cause, effect)``.
+        noise : float or mapping of str to float
+            The standard deviation of every node's noise, or of some nodes', with 1 for the rest.
+            A derived node has no noise.
+
+        Examples
+        --------
+        The total effect is the sum, over directed paths, of the product along each: 2 * 3 - 1.
+
+        >>> import causalviz as cv
+        >>> scm = cv.SCM.linear("x -> m -> y; x -> y", {"x -> m": 2, "m -> y": 3, "x -> y": -1})
+        >>> scm.effect_curves(None, "x", outcome="y", grid=[0, 1]).total.round(6).tolist()
+        [0.0, 5.0]
+        """
+        graph = as_graph(graph)
+        mechanisms, correlation = linear_parts(graph, coefficients, noise)
+        return cls(graph, mechanisms, correlation=correlation)
 
     @classmethod
     def fit(cls, graph: Graph | str, data: Any, *, seed: int = 0) -> Self:
