@@ -120,17 +120,15 @@ def head_panel(explanation: Explanation, ax: Axes, *, brief: bool = False) -> No
     if len(curves_on(ax)) > 1:
         set_heading(ax, SHARED_TITLE)
         return
-    lines = [f"{brief_label(explanation) if brief else explanation.label}."]
+    stored = explanation.pointwise  # Its label's parts are no longer known.
+    lines = [
+        f"{write_label(explanation, brief=True) if brief and not stored else explanation.label}."
+    ]
     lines += [f"{describe(explanation)}."] * (not brief)
     if explanation.model_fit:  # Not in the legend, which panels share.
         lines[-1] += f" Model fit: {explanation.model_fit}."
     colour = Pen.alone(explanation.causal).colour
     set_heading(ax, explanation.heading, caption="\n".join(lines), colour=colour)
-
-
-def brief_label(explanation: Explanation) -> str:
-    """Shorten the label, unless it is a stored one whose parts are no longer known."""
-    return explanation.label if explanation.pointwise else write_label(explanation, brief=True)
 
 
 def limits_of(*explanations: Explanation) -> Limits:

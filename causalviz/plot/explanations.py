@@ -11,7 +11,6 @@ from matplotlib.axes import Axes
 from causalviz.errors import list_names
 from causalviz.plot.axis import FeatureAxis
 from causalviz.plot.explanation import (
-    brief_label,
     describe,
     draw_beside,
     draw_effect,
@@ -131,8 +130,7 @@ def _caption(explanations: Explanations) -> str:
     first = next(iter(explanations.values()))
     if len(explanations) <= _MOST_IN_FULL:
         lines = [
-            f"{curve_name(explanations, name)} — {brief_label(e)}."
-            for name, e in explanations.items()
+            f"{curve_name(explanations, name)} — {e.label}." for name, e in explanations.items()
         ]
         alike = len({member.description for member in explanations.values()}) == 1
         return "\n".join(lines + [f"{describe(first)}."] * alike)

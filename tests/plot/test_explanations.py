@@ -52,7 +52,7 @@ def test_each_overlaid_curve_keeps_its_label_and_its_stroke():
     results = cv.compare(models, world(), GRAPH, "m", inputs=INPUTS, outcome="y")
     ax = results.plot()
     assert legend(ax)[:2] == [f"{name} — {member.heading}" for name, member in results.items()]
-    assert "_right — Causal: total effect of m on y as the model predicts it." in caption(ax)
+    assert all(member.label in caption(ax) for member in results.values())
     assert [line.get_linestyle() for line in curves_on(ax)] == ["-", "--"]
     assert len({line.get_marker() for line in curves_on(ax)}) == 2
     assert ax.get_title() == "m, by model · 1 of 2 causal"
