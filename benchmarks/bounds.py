@@ -1,11 +1,14 @@
-"""Bounds under a hidden cause, beside DoubleML's on the same nuisance predictions.
+"""Bounds under a hidden cause beside DoubleML's, and two studies that others have published.
 
 Run from the repository: python -m benchmarks.bounds
 """
 
+from importlib.metadata import distribution
+
 import doubleml
 import numpy as np
 import pandas as pd
+from causaldata import close_college
 from doubleml.utils import DMLDummyClassifier, DMLDummyRegressor
 from scipy.special import expit
 
@@ -38,7 +41,27 @@ def both(seed):
     return np.ptp(ours) / 2, np.ptp(theirs) / 2
 
 
+def darfur():
+    """Ask the question of Cinelli and Hazlett (2020), on the survey of Hazlett (2020)."""
+    data = pd.read_csv(distribution("PySensemakr").locate_file("sensemakr/data/darfur.csv"))
+    before = ["age", "farmer_dar", "herder_dar", "pastvoted", "hhsize_darfur", "female", "village"]
+    graph = cv.Graph.from_tiers([before, "directlyharmed", "peacefactor"])
+    result = cv.explain(None, data, graph, "directlyharmed", outcome="peacefactor")
+    found = result.sensitivity(0, 1)
+    print(result.contrast(0, 1), found.robustness_of_interval, found.bounds(like="female"))
+
+
+def card():
+    """Use a nearby college as an instrument for schooling (Card 1995)."""
+    before = "{exper black south married smsa}"
+    graph = f"{before} [tier=1]; {before} -> {{nearc4 educ lwage}}; nearc4 -> educ -> lwage"
+    question = None, close_college.load_pandas().data, f"{graph}; educ <-> lwage", "educ"
+    print(cv.explain(*question, outcome="lwage", method="instrument").contrast(12, 13))
+
+
 def main():
+    darfur()
+    card()
     ratios = np.divide(*np.transpose([both(seed) for seed in range(20)]))
     print(f"ours over theirs: {ratios.min():.3f} to {ratios.max():.3f}, mean {ratios.mean():.3f}")
 

@@ -31,8 +31,8 @@ MOST_PANELS = 60
 
 Entries = Sequence[tuple[Artist, str]]
 
-_SPACING = {"handlelength": 2.6, "handletextpad": 0.6, "columnspacing": 1.4, "borderpad": 0}
-_HANDLE_POINTS = 4.6 * SMALL
+_SPACING = {"handlelength": 2.2, "handletextpad": 0.5, "columnspacing": 0.9, "borderpad": 0}
+_HANDLE_POINTS = 3.6 * SMALL
 _SCALE_ROOM = 1.0  # The inches beside a panel that its vertical axis may take.
 
 

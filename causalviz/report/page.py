@@ -36,7 +36,7 @@ from causalviz.thresholds import FEWEST_SHOWN
 LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "matplotlib")
 
 # Narrower than a paper's figure, so that its type can still be read on a phone.
-_CURVE_WIDTH, _CURVE_HEIGHT = 4.7, 2.3
+_CURVE_WIDTH, _CURVE_HEIGHT = 5.0, 2.3
 # matplotlib's settings and the warning filters belong to the process. Two threads that each changed
 # and restored them would leave one's changes behind.
 _DRAWING = threading.Lock()
