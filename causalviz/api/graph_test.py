@@ -18,7 +18,13 @@ from causalviz.results.graph_fit import GraphFit
 
 @with_progress
 def graph_fit(
-    graph: Graph | str, data: Any, *, weights: Any = None, cluster: Any = None, seed: int = 0
+    graph: Graph | str,
+    data: Any,
+    *,
+    weights: Any = None,
+    counts: Any = None,
+    cluster: Any = None,
+    seed: int = 0,
 ) -> GraphFit:
     """Test every independence that the graph implies between the data's columns.
 
@@ -27,7 +33,7 @@ def graph_fit(
     graph : Graph
     data : DataFrame
         Nodes that it lacks count as unmeasured.
-    weights, cluster, seed
+    weights, counts, cluster, seed
         As for `explain`.
 
     Examples
@@ -38,7 +44,7 @@ def graph_fit(
     >>> list(cv.graph_fit(cv.Graph("z -> x -> y"), data).to_frame().status)
     ['contradicted']
     """
-    table = with_text_names(as_table(data, weights=weights, cluster=cluster))
+    table = with_text_names(as_table(data, weights=weights, cluster=cluster, counts=counts))
     variables = Variables.of(table, as_graph(graph))
     table, graph = variables.table, variables.graph
     if variables.unmeasured and len(graph.nodes) - len(graph.latent) < 2:

@@ -29,25 +29,30 @@ def check_cells(subject: Subject) -> Iterator[Condition]:
         return
     left = np.column_stack([problem.feature.residuals(given)[:, :3], target.residuals(given)])[rows]
     left = within(left, [Grouping(sample.columns[name]) for name in absorbed], np.ones(len(rows)))
-    own, rest = left[:, :-1], left[:, -1]
-    rest = rest - own @ np.linalg.lstsq(own, rest)[0]
-    alpha = ALPHA / len(pairs)
+    own, outcome = left[:, :-1], left[:, -1]
+    rest = outcome - own @ np.linalg.lstsq(own, outcome)[0]
+    # A correlation of this size moves a slope by one standard error.
+    alpha, least = ALPHA / len(pairs), np.sqrt(problem.sample.fraction / problem.usable.sum())
     for first, second in pairs:
         a, b = (pd.factorize(sample.columns[n], use_na_sentinel=False)[0] for n in (first, second))
         cells = Grouping(a * (b.max() + 1) + b, sample.clusters)
-        if not cells.pairs or cells.likeness(rest)[1] > ALPHA:
-            continue
-        outcome = target.residuals(given)[rows]
-        if any(
-            cells.likeness(v)[1] < alpha and cells.confounding(v, outcome) < ALPHA for v in own.T
+        if cells.likeness(rest)[1] < ALPHA and any(
+            cells.likeness(column)[1] < alpha
+            and cells.confounding(column, outcome) < ALPHA
+            and abs(cells.tie(column, outcome)) > least
+            for column in own.T
         ):
-            detail = (
-                f"{first} and {second} confound by their exact combination, which the regressions "
-                "did not learn"
-            )
-            remedy = f"join {first} and {second} into one column of text, and use it in their place"
-            yield Condition.fails("joint-confounding", detail, remedy)
+            yield _failure(first, second, problem.estimand.caused)
             return
+
+
+def _failure(first: str, second: str, mediators: tuple[str, ...]) -> Condition:
+    names = f"{first} and {second}"
+    detail = f"{names} confound by their exact combination, which the regressions did not learn"
+    remedy = f"join {names} into one column of text, and use it in their place"
+    if (first in mediators) != (second in mediators):  # No one node could stand for both.
+        remedy = 'ask for effect="total", which holds no mediator'
+    return Condition.fails("joint-confounding", detail, remedy)
 
 
 def _repeating(sample: Sample, names: tuple[str, ...]) -> list[str]:

@@ -88,7 +88,9 @@ def check_independent_rows(subject: Subject) -> Iterator[Condition]:
         f"{which} are not independent, so the interval should be about {factor:.1f} times as wide"
     )
     last = f"if {which} share a cause, add it to the graph; or else use more groups"
-    yield Condition.fails(NAME, detail, *(trial for *_, trial in found), last)
+    recoded = "if that column only recodes the outcome, or follows from it, drop it from the table"
+    others = [recoded] * which.startswith("rows with the same")
+    yield Condition.fails(NAME, detail, *(trial for *_, trial in found), *others, last)
 
 
 def _grouping(sample: Sample, columns: Encoded, name: str) -> Grouping:

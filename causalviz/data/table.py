@@ -26,12 +26,13 @@ def as_table(
     weights: Any = None,
     cluster: Any = None,
     counts: Any = None,
+    outcome: str | None = None,
 ) -> Table:
     """Wrap a pandas, polars, pyarrow or Dask table, or an array whose columns `inputs` names.
 
     `weights` is the name of a column, or one number for each row. `cluster` is the name of a
     column, one label for each row, or the length of blocks of consecutive rows. `counts` is like
-    `weights`, and repeats each row.
+    `weights`, and repeats each row, with its `outcome`.
     """
     if isinstance(data, Table):
         return data
@@ -54,7 +55,7 @@ def as_table(
         counted = None
         if counts is not None:
             _check_alignment(frame, counts, "counts")
-            frame, counted = one_row_a_case(frame, counts)
+            frame, counted = one_row_a_case(frame, counts, outcome)
         rows = Rows.of(frame, weights if column is None else frame[column])
         table = MemoryTable(
             rows, Source(library, schema, column, weights is not None, counted=counted)

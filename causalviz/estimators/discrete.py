@@ -172,7 +172,9 @@ class Levels:
         baseline = baseline - np.average(baseline, weights=problem.sample.weights)
         weights = problem.sample.weights * target.usable * at_level.any(axis=1)
         design = np.column_stack([at_level, baseline]) if problem.estimand.given else 1.0 * at_level
-        return LeastSquares(design, weights, problem.sample.clusters, problem.groupings), residuals
+        span = np.ptp(target.values[target.usable]) if target.is_binary else 0.0
+        fit = LeastSquares(design, weights, problem.sample.clusters, problem.groupings, span=span)
+        return fit, residuals
 
     def _corrected(self, means: Estimate, pull: Floats, combinations: Floats) -> Estimate:
         """Add each row's residual times its `pull`, to estimates of some combinations of levels."""

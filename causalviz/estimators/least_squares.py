@@ -28,8 +28,10 @@ class LeastSquares:
         groupings: Sequence[Grouping] = (),
         *,
         noisy: bool = True,
+        span: float = 0.0,
     ) -> None:
         self._noisy = noisy
+        self._span = span
         self.weights, self._clusters, self._groupings = weights / weights.sum(), clusters, groupings
         self._raw = self._fitted_rows(design)
         self.design = self._within(self._raw)
@@ -61,13 +63,14 @@ class LeastSquares:
 
         A few rows that happen to hold no rare event, or nothing from a heavy tail, would claim to
         be exact. So each gets at least its share of two such values, as in Agresti and Coull
-        (1998), up to the deviation of all the rows.
+        (1998), up to the deviation of all the rows. For a yes/no target such a value is the `span`
+        between its two, since what is common elsewhere may be the rare event at this level.
         """
         leverage, in_groups = self._leverage
         errors = residuals / np.maximum(1 - leverage, 0.2) / np.sqrt(1 - in_groups)
         if not self._noisy or not (variance := self.weights @ residuals**2):
             return errors
-        excess = max(self.weights @ (residuals**2 / variance) ** 2 - 3, 0)
+        excess = max(self.weights @ (residuals**2 / variance) ** 2 - 3, self._span**2 / variance)
         least = np.sqrt(variance * (2 * self._own_leverage * excess).clip(0, 1))
         return np.copysign(np.maximum(np.abs(errors), least), errors)
 

@@ -57,6 +57,10 @@ class Grouping:
         variance = (self._over_pairs(a**2, b**2) + self._over_pairs(a * b, a * b)) @ self._scale**2
         return 2 * ndtr(-abs(self._over_pairs(a, b) @ self._scale) / np.sqrt(variance + 1e-12))
 
+    def tie(self, a: Floats, b: Floats) -> float:
+        """Give the correlation between a row's `a` and its companions' `b`."""
+        return self._over_pairs(self._by_cell(a), self._by_cell(b)).sum() / (self.pairs or 1)
+
     def means(self, values: Floats, weights: Floats) -> Floats:
         """Give each row its group's weighted mean."""
         totals = np.bincount(self.codes, weights).clip(1e-300)

@@ -81,6 +81,11 @@ class Options:
         names = input_names(model) if self.inputs is None else self.inputs
         weights = self.weights if weighted else None
         table = as_table(
-            data, inputs=names, weights=weights, cluster=self.cluster, counts=self.counts
+            data,
+            inputs=names,
+            weights=weights,
+            cluster=self.cluster,
+            counts=self.counts,
+            outcome=self.outcome,
         )
         return with_text_names(table)

@@ -98,21 +98,25 @@ def draw_panel(explanation: Explanation, ax: Axes, truth: Any, hidden: Any = Non
     name_axes(ax, axis.name, scale_name([explanation]))
 
 
-def recentred(explanation: Explanation) -> Explanation:
-    """Centre a sum of steps on its supported values, which a wild step elsewhere would shift."""
+def recentred(explanation: Explanation, *, always: bool = False) -> Explanation:
+    """Centre a sum of steps on its supported values, which a wild step elsewhere would shift.
+
+    `always` centres any curve, so that it can share an axis with one that has no level.
+    """
     curve, estimand = explanation.curve, explanation.estimand
-    kept = curve.supported & np.isfinite(curve.estimate)
+    known = np.isfinite(curve.estimate)
+    kept = known & (curve.supported | (always and not curve.supported.any()))
     has_level = not estimand.accumulates or estimand.instrument or curve.grid.discrete
-    if has_level or explanation.pointwise or kept.all() or not kept.any():
+    if explanation.pointwise or not kept.any() or (not always and (has_level or kept.all())):
         return explanation
     band = curve.band.combine(np.eye(len(kept)) - kept / kept.sum())
     plain = None if curve.plain is None else curve.plain - curve.plain[kept].mean()
-    return replace(
-        explanation,
-        curve=replace(curve, band=band, plain=plain),
-        model_curve=explanation.model_curve and recentred(explanation.model_curve),
-        data_curve=explanation.data_curve and recentred(explanation.data_curve),
+    model, data = (
+        other and recentred(other, always=always)
+        for other in (explanation.model_curve, explanation.data_curve)
     )
+    curve = replace(curve, band=band, plain=plain)
+    return replace(explanation, curve=curve, model_curve=model, data_curve=data)
 
 
 def head_panel(explanation: Explanation, ax: Axes, *, brief: bool = False) -> None:
@@ -173,10 +177,7 @@ def scale_name(explanations: Sequence[Explanation]) -> str:
     name = list_names(dict.fromkeys(e.axis_label for e in explanations), most=3)
     if any(e.estimand.effect is Effect.INDIRECT for e in explanations):
         return f"change in {name}"
-    drawn = [e for e in explanations if np.isfinite(e.curve.estimate).any()]
-    return (
-        f"{name}, centred" if all(e.estimand.accumulates for e in drawn or explanations) else name
-    )
+    return f"{name}, centred" if any(e.estimand.accumulates for e in explanations) else name
 
 
 def describe(explanation: Explanation) -> str:

@@ -65,9 +65,11 @@ def _draw_overlay(explanations: Explanations, ax: Axes | None, truth: Any) -> Ax
     axis = FeatureAxis.of(*(member.grid for member in members))
     truths = _overlaid_truths(explanations, truth)
     in_full, any_causal = len(members) <= _MOST_IN_FULL, any(m.causal for m in members)
+    # Parts of one effect already share their zero.
+    mixed = len({m.estimand.accumulates for m in members}) > 1 and explanations.key != "effect"
     with sheet(ax, axis.width + 0.5) as ax:
         for place, (name, own) in enumerate(explanations.items()):
-            member = recentred(own)
+            member = recentred(own, always=mixed)
             track = Track(ax, axis, member.grid).among(place, len(members))
             pen = Pen.among(place, member.causal)
             key = f"{curve_name(explanations, name)} — {member.heading}"

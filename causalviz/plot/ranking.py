@@ -15,6 +15,7 @@ from causalviz.plot.heading import set_heading, text_width, wrap
 from causalviz.plot.sheet import name_axes, sheet
 from causalviz.plot.style import CAUSAL, MUTED, NOT_CAUSAL, SMALL, as_typed
 from causalviz.results.collections import Explanations
+from causalviz.results.explanation import Explanation
 
 MOST_ROWS = 25
 
@@ -65,10 +66,7 @@ def draw_importance(explanations: Explanations, ax: Axes | None = None) -> Axes:
             _section_title(ax, top, title + cut, style["edgecolor"])
             at = [top + 1 + row for row in range(len(shown))]
             keys = list(shown[explanations.key])
-            effects = [
-                f"{explanations[key].estimand.effect!s} effect" if causal else "not causal"
-                for key in keys
-            ]
+            effects = [_effect(explanations[key]) if causal else "not causal" for key in keys]
             texts = [f"{v:.3g}, {e}" for v, e in zip(shown[column], effects, strict=True)]
             _draw_bars(ax, at, shown[column], texts, style)
             places += at
@@ -78,6 +76,11 @@ def draw_importance(explanations: Explanations, ax: Axes | None = None) -> Axes:
         name_axes(ax, f"standard deviation of the curve: {list_names(scales, most=3)}", "")
         set_heading(ax, "Importance", "How far each curve moves over the rows of the data")
     return ax
+
+
+def _effect(explanation: Explanation) -> str:
+    whose = "" if explanation.population == "all" else f", {explanation.population}"
+    return f"{explanation.estimand.effect!s} effect{whose}"
 
 
 def draw_interactions(strengths: pd.DataFrame, ax: Axes | None = None) -> Axes:

@@ -65,3 +65,16 @@ def test_the_commands_take_counts(tmp_path):
     assert main(["explain", graph, data, *question, "--out", out]) == 0
     assert cv.load(out).n_rows == 700
     assert main(["check", graph, "--data", data, *question]) == 0
+
+
+@pytest.mark.parametrize("digits", [0, 2])
+def test_group_means_are_not_counts(digits):
+    rng = np.random.default_rng(0)
+    groups = pd.DataFrame(rng.integers(2, size=(50, 2)), columns=["large", "surgery"])
+    with pytest.raises(cv.CausalvizError, match="group's mean"):
+        ask(groups.assign(cured=rng.normal(500, 100, 50).round(digits), n=400), counts="n")
+
+
+def test_a_level_with_no_failures_is_no_surer_than_the_exact_binomial_limit():
+    table = STONES.assign(large=0, n=[12, 0, 20, 30, 12, 0, 10, 25])
+    assert 0.8 < ask(table, counts="n").to_frame().lower[1] < 0.025 ** (1 / 24) + 0.03

@@ -47,7 +47,7 @@ class Overlap:
         if (rows := effective_rows(self.weights[problem.usable])) < FEWEST_ROWS:
             detail = f"too few rows to judge overlap: {rows:.0f}, and it takes {FEWEST_ROWS}"
             detail += " (unequal weights count for less)" if np.ptp(self.weights) else ""
-            counted = "if the weights are counts of cases, pass them as counts="
+            counted = "if each weight counts cases that are alike in every column, pass counts="
             raise Unsupported(detail, *[counted] * problem.table.weighted, "use more rows")
         needed = f"{FEWEST_AT_LEVEL} rows"
         if sample.clusters is not None:

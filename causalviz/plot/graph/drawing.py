@@ -107,6 +107,7 @@ def draw_verdict(
     roles = {
         looks.FEATURE: (verdict.feature,),
         target: (verdict.target,),
+        replace(looks.FEATURE, legend="instrument", fill="white"): _instrument(verdict),
         looks.ADJUSTED: (*(verdict.adjust_for or ()), *filter(None, [verdict.by])),
         **{
             look: tuple(name for name, own in verdict.roles.items() if own == look.legend)
@@ -139,9 +140,17 @@ def _shown(verdict: "Verdict", path: Path | None, collapse: bool) -> tuple[Graph
     if not collapse or len(graph.nodes) <= MOST_NODES:
         return graph, {name: name for name in graph.nodes}
     kept = {verdict.feature, verdict.target, verdict.by or verdict.feature, *graph.selected}
-    kept |= {*(path or ()), verdict.question.instrument or verdict.feature}
     plain = {"cause of the outcome": "other input"} if verdict.outcome is None else {}
-    return collapsed(graph, {name: plain.get(r, r) for name, r in verdict.roles.items()}, kept)
+    roles = {name: plain.get(role, role) for name, role in verdict.roles.items()}
+    used = _instrument(verdict)
+    return collapsed(graph, roles | dict.fromkeys(used, "instrument"), kept.union(used), path)
+
+
+def _instrument(verdict: "Verdict") -> tuple[str, ...]:
+    """Give the instrument that the verdict uses, if any."""
+    if verdict.method != "instrument" or not verdict.instruments:
+        return ()
+    return (verdict.question.instrument or verdict.instruments[0][0],)
 
 
 def _with_target(verdict: "Verdict") -> Graph:
