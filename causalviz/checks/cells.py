@@ -23,18 +23,19 @@ def check_cells(subject: Subject) -> Iterator[Condition]:
     if target is None or subject.support.condition.failed or len(given) < 2:
         return
     rows = problem.sample.draw(4 * CHECK_ROWS, problem.usable)
-    absorbed = problem.positivity.groupings(given)
     sample = problem.sample.rows(rows)
-    if len(rows) < FEWEST_ROWS or not (pairs := list(combinations(_repeating(sample, given), 2))):
+    if len(rows) < FEWEST_ROWS or len(names := _repeating(sample, given)) < 2:
         return
+    pairs, absorbed = list(combinations(names, 2)), problem.positivity.groupings(given)
     left = np.column_stack([problem.feature.residuals(given)[:, :3], target.residuals(given)])[rows]
     left = within(left, [Grouping(sample.columns[name]) for name in absorbed], np.ones(len(rows)))
     own, outcome = left[:, :-1], left[:, -1]
     rest = outcome - own @ np.linalg.lstsq(own, outcome)[0]
     # A correlation of this size moves a slope by one standard error.
     alpha, least = ALPHA / len(pairs), np.sqrt(problem.sample.fraction / problem.usable.sum())
+    codes = {name: pd.factorize(sample.columns[name], use_na_sentinel=False)[0] for name in names}
     for first, second in pairs:
-        a, b = (pd.factorize(sample.columns[n], use_na_sentinel=False)[0] for n in (first, second))
+        a, b = codes[first], codes[second]
         cells = Grouping(a * (b.max() + 1) + b, sample.clusters)
         if cells.likeness(rest)[1] < ALPHA and any(
             cells.likeness(column)[1] < alpha
