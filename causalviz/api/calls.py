@@ -196,10 +196,17 @@ def explain_all(
     found, workers = {}, min(count_workers(job.options.n_jobs), len(names))
     with progress_bar(len(names), "features") as bar:
         if workers == 1:
-            found = _explain_each(model, data, graph, job.options, names, job, bar.update)
+            found = _explain_each(
+                model, data, graph, job.options, len(names), names, job, bar.update
+            )
         else:  # Each worker prepares the job once, so that its features share their fits.
             each = partial(
-                joblib.delayed(_explain_each), model, data, graph, replace(job.options, n_jobs=1)
+                joblib.delayed(_explain_each),
+                model,
+                data,
+                graph,
+                replace(job.options, n_jobs=1),
+                len(names),
             )
             shares = (each(names[start::workers]) for start in range(workers))
             for part in joblib.Parallel(workers, return_as="generator")(shares):
@@ -217,12 +224,14 @@ def _explain_each(
     data: Any,
     graph: Graph | str,
     options: Options,
+    total: int,
     names: Sequence[str],
     job: Job | None = None,
     advance: Callable[[], object] = lambda: None,
 ) -> dict[str, Any]:
-    """Give each feature's explanation, or the reason why it has no curve."""
+    """Explain some of a `total` of features, or say why one has no curve."""
     job, found = job or Job.of(model, data, graph, options), dict[str, Any]()
+    job.expect(total)
     for name in names:
         own = Job.of(model, data, graph, options, name) if name in job.variables.behind else job
         try:

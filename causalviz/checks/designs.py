@@ -11,7 +11,7 @@ from causalviz.checks.overlap.room import near_rows
 from causalviz.checks.subject import Support
 from causalviz.errors import list_names
 from causalviz.estimands import ADJUSTED_PD, Population
-from causalviz.estimators.instrument import Ratio, as_experiment, ratio_of
+from causalviz.estimators.instrument import Ratio, as_experiment, effects_of
 from causalviz.estimators.problem import Problem
 from causalviz.results.condition import Condition
 
@@ -50,7 +50,9 @@ def experiment_of(problem: Problem) -> tuple[Problem, Condition]:
 def instrument_ratio(problem: Problem) -> Ratio:
     (experiment, found), cache = experiment_of(problem), problem.feature.cache
     if (key := ("ratio", experiment.estimand)) not in cache:
-        cache[key] = Ratio(*[np.nan] * 4) if found.failed else ratio_of(problem, experiment)
+        cache[key] = Ratio(*[np.nan] * 4)
+        if not found.failed:
+            cache[key] = Ratio.of(effects_of(problem, experiment).band(problem.sample.clusters))
     return cache[key]
 
 

@@ -13,11 +13,10 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 from numpy.polynomial.chebyshev import chebvander
 from scipy.special import chdtrc
 
-from causalviz.data.encoding import Floats, normal_scores, row_products
+from causalviz.data.encoding import Floats, middle_ranks, normal_scores, row_products, tail_limits
 from causalviz.data.sample import Sample, sum_within
 from causalviz.nuisance.basis import Expansion
 from causalviz.nuisance.groups import Grouping, acting_as_labels, within
@@ -89,7 +88,7 @@ class IndependenceTester:
             return replace(pair, n_rows=len(left.weights))
         a, b = (left.of(name, shape=form == "shape", trees=trees) for name in (pair.a, pair.b))
         if trees and a.size and b.size:
-            labels = acting_as_labels(left.sample, pair.given, a, b)
+            labels = acting_as_labels(left.sample, pair.given, a, b, len(pair.given))
             groupings = [Grouping(left.sample.columns[name]) for name in labels]
             a, b = (_whiten(within(own, groupings, left.weights), left.weights) for own in (a, b))
         if form == "varying":
@@ -137,7 +136,7 @@ class _Residuals:
             else:
                 left = self.of(name, shape=False, trees=trees)
                 if left.shape[1] == 1 and self._is_numeric(name):
-                    rank = (pd.Series(left[:, 0]).rank().to_numpy() - 0.5) / len(left)
+                    rank = middle_ranks(left[:, 0])
                     left = self._regress_out(
                         chebvander(np.cos(np.pi * rank), 5)[:, 1:], name, trees
                     )
@@ -189,8 +188,7 @@ def _rarer_share(column: Floats, weights: Floats) -> float:
 
 def _fence(column: Floats, reach: float = 1.0) -> Floats:
     """Pull in what lies `reach` ranges beyond the central 99%, unless that is all there is."""
-    tail = int(0.005 * len(column))
-    low, high = np.sort(column, axis=None)[[tail, -tail - 1]]
+    low, high = tail_limits(column.ravel())
     margin = reach * (high - low)
     return np.clip(column, low - margin, high + margin) if low < high else column
 

@@ -97,10 +97,10 @@ def _incomplete_rows(subject: Subject, incomplete: Sequence[str]) -> Condition |
         return Condition.fails(NAME, detail, recover)
     if (own := subject.estimate) is None or (other := subject.estimate_of(fewer)) is None:
         return None
-    influence = np.zeros_like(own.influence)
+    influence = np.zeros((own.rows, len(own.values)))
     influence[complete] = other.influence
     supported = subject.support.supported & support.supported
-    other = replace(other, influence=influence, residuals=None)
+    other = replace(other.with_influence(influence), residuals=None)
     gap = Gap.between(other, own, problem, supported)
     if gap is None or not gap.is_clear:
         return None

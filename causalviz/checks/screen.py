@@ -6,15 +6,13 @@ curve again is spared where they clearly tell nothing of one.
 
 from __future__ import annotations
 
-from functools import partial
-
 import numpy as np
 from scipy.special import chdtrc
 
 from causalviz.data.encoding import Floats
 from causalviz.estimators.problem import Problem
 from causalviz.nuisance.feature import Names
-from causalviz.nuisance.groups import Grouping
+from causalviz.nuisance.groups import grouping_by
 from causalviz.nuisance.learner import Learner
 from causalviz.nuisance.search import Search
 from causalviz.thresholds import ALPHA, MOST_LEVELS, TREE_SCORE
@@ -47,11 +45,11 @@ def _tell(
     sample, rows = problem.sample, problem.usable & ~np.isnan(other)
     learner = Learner(sample, (*base, *extras), rows)
     design, residuals = learner.design, np.where(rows, residuals.T, 0)
-    weights, gram = design.weights.sum(axis=0), design.gram
+    weights, gram = design.weights, design.gram
     new = np.array([part.column.name in extras for part in learner.rows.parts] + [False])[
         design.owners
     ]
-    moments = design.times(weights * np.vstack([residuals, np.where(rows, other, 0)]))
+    moments = design.moments(np.vstack([residuals, np.where(rows, other, 0)])).sum(axis=0)
     # What the other terms leave of the extras'.
     known = np.linalg.solve(
         gram[np.ix_(~new, ~new)] + 1e-6 * np.eye(np.sum(~new)), gram[np.ix_(~new, new)]
@@ -71,7 +69,7 @@ def _tell(
         if search.pair_scores.max() > TREE_SCORE or search.needs_trees():
             return True
         for name in extras:
-            shared = sample.recall(("grouping", name), partial(Grouping, sample.columns[name]))
+            shared = grouping_by(sample, name)
             if len(shared.sizes) > MOST_LEVELS and shared.likeness(left)[1] < ALPHA:
                 return True
     return False

@@ -101,10 +101,30 @@ def encode(frame: pd.DataFrame, types: Sequence[ColumnType] | None = None) -> En
 
 def normal_scores(values: Floats) -> Floats:
     """Replace values by the normal quantiles of their ranks, which no skew or outlier affects."""
-    ranks = pd.Series(values).rank().to_numpy()
-    return ndtri((ranks - 0.5) / max(np.isfinite(ranks).sum(), 1))
+    return ndtri(middle_ranks(values))
+
+
+def middle_ranks(values: Floats) -> Floats:
+    """Give the share of values below each, counting half of its ties; NaN for a missing one."""
+    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    ordered, ranks = values[order], np.full(len(values), np.nan)
+    bounds = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1], True][: len(order) + 1])
+    ranks[order] = np.repeat(bounds[1:] + bounds[:-1], np.diff(bounds)) / (2 * max(len(order), 1))
+    return ranks
+
+
+def tail_limits(values: Floats) -> Floats:
+    """Give the least and the greatest of the central 99%."""
+    places = [tail := int(0.005 * len(values)), len(values) - tail - 1]
+    return np.partition(values, places)[places]
 
 
 def row_products(a: Floats, b: Floats) -> Floats:
     """Multiply every column of `a` by every column of `b`."""
-    return (a[:, :, None] * b[:, None, :]).reshape(len(a), a.shape[1] * b.shape[1])
+    return (a.T[:, None] * b.T).reshape(a.shape[1] * b.shape[1], len(a)).T
+
+
+def side_by_side(*blocks: np.ndarray) -> Floats:
+    """Join columns, each in one piece of memory: sums over rows are then several times as quick."""
+    rows = [np.atleast_2d(block.T) for block in blocks]
+    return np.concatenate(rows, out=np.empty((sum(map(len, rows)), rows[0].shape[1]))).T

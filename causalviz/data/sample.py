@@ -108,8 +108,12 @@ class Sample:
 
     def some(self, most: int, complete: frozenset[str] = frozenset()) -> Sample:
         """Keep up to `most` rows that are `complete` in some columns; the same ones each time."""
-        among = self.columns.columns(sorted(complete)).complete
-        return self.recall(("some", most, complete), lambda: self.rows(self.draw(most, among())))
+
+        def fewer() -> list[Sample]:
+            kept = self.rows(self.draw(most, self.columns.columns(sorted(complete)).complete()))
+            return [kept] * (kept is not self)  # Holding itself, it would outlive its job.
+
+        return next(iter(self.recall(("some", most, complete), fewer)), self)
 
     def as_table(self) -> Table:
         return MemoryTable(Rows(self.frame, self.weights), Source(weighted=True))

@@ -57,11 +57,9 @@ class Doses:
         terms = series.terms(points[1:], middle) - series.terms(points[:-1], middle)
         steps = series.read(terms, target.values)
         slopes = np.diff(series.slopes(points, series.fit.coefficients(target.values)), axis=0)
-        influence = steps.influence + sum(
-            fine.in_bins(mean.influence.T).T * slope
-            for mean, slope in zip(means, slopes.T, strict=True)
-        )
-        curve = problem.accumulate(replace(steps, influence=influence), fine)
+        for mean, slope in zip(means, slopes.T, strict=True) if steps.rows else ():
+            steps += mean.combine(slope[:, None] * fine.in_bins(np.eye(len(fine)))).error
+        curve = problem.accumulate(steps, fine)
         return curve if len(fine) == len(grid) else curve.combine(fine.interpolation(grid.values))
 
     @cached_property
@@ -75,14 +73,16 @@ class Doses:
         if not problem.estimand.given:
             return Scores.of(problem, (), np.empty(0))
         low, middle, high = target.expected(problem.estimand.given, problem.trees).T
-        changes = np.column_stack([high - low, high + low - 2 * middle])
-        for fold in np.unique(folds := problem.sample.folds):  # Each has its own average effect.
-            changes[folds == fold] -= changes[folds == fold].mean(axis=0)
-        predicted = np.column_stack([middle, changes]) / (np.nanstd(target.values) or 1.0)
+        folds, changes = problem.sample.folds, [high - low, high + low - 2 * middle]
+        # Each fold has its own average effect.
+        changes = [
+            own - (np.bincount(folds, own) / np.bincount(folds).clip(1))[folds] for own in changes
+        ]
+        predicted = np.array([middle, *changes]).T / (np.nanstd(target.values) or 1.0)
         # Fixed effects alone would weight each group by the feature's variance in it (Gibbons,
         # Suárez Serrato and Urbancic 2019), so the slope may vary with the inverse of that.
-        room = np.nan_to_num(problem.positivity.room(problem.estimand.given)) ** 2
         for grouping in problem.groupings:
+            room = np.nan_to_num(problem.positivity.room(problem.estimand.given)) ** 2
             sizes = grouping.sizes[grouping.codes]
             squares = sizes * grouping.means(room, problem.sample.weights) / (room.mean() or 1.0)
             predicted = np.column_stack([predicted, (sizes + 1) / (squares + 2)])

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
-from causalviz.data.encoding import Floats
+from causalviz.data.encoding import Floats, side_by_side
 from causalviz.data.sample import sum_within
 from causalviz.results.band import Band
 
@@ -19,8 +20,9 @@ class Estimate:
     ----------
     point : Band
         The values, with the uncertainty that does not come from sampling rows.
-    influence : array
-        Rows by values.
+    factors : tuple of pairs of arrays
+        The influence, as a sum of products: rows by terms, times terms by values or None. A curve
+        has many values and few terms, so combining its values need not touch the rows.
     shift : array
         How far the values move under another fit of the nuisance models.
     residuals : array or None
@@ -28,13 +30,20 @@ class Estimate:
     """
 
     point: Band
-    influence: Floats
+    factors: tuple[tuple[Floats, Floats | None], ...]
     shift: Floats
     residuals: Floats | None = None
 
     @classmethod
-    def of(cls, values: Floats, influence: Floats) -> Estimate:
-        return cls(Band(values, np.zeros((len(values),) * 2)), influence, np.zeros(len(values)))
+    def of(cls, values: Floats, influence: Floats, mix: Floats | None = None) -> Estimate:
+        point = Band(values, np.zeros((len(values),) * 2))
+        return cls(point, ((influence, mix),), np.zeros(len(values)))
+
+    @classmethod
+    def apart(cls, point: Band, rows: int) -> Estimate:
+        """Give estimates on which these rows have no influence."""
+        size = len(point.centre)
+        return cls(point, ((np.empty((rows, 0)), np.empty((0, size))),), np.zeros(size))
 
     @classmethod
     def mean(cls, terms: Floats, weights: Floats) -> Estimate:
@@ -60,11 +69,30 @@ class Estimate:
 
     @classmethod
     def unknown(cls, size: int, rows: int) -> Estimate:
-        return cls.of(np.full(size, np.nan), np.zeros((rows, size)))
+        return cls.apart(Band(np.full(size, np.nan), np.zeros((size, size))), rows)
 
     @property
     def values(self) -> Floats:
         return self.point.centre
+
+    @property
+    def rows(self) -> int:
+        return len(self.factors[0][0])
+
+    @property
+    def influence(self) -> Floats:
+        """Rows by values."""
+        return reduce(
+            np.add, (own if mix is None else (mix.T @ own.T).T for own, mix in self.factors)
+        )
+
+    @property
+    def error(self) -> Estimate:
+        """The influence alone, to be added to another estimate's."""
+        return replace(Estimate.of(np.zeros(len(self.shift)), np.empty(0)), factors=self.factors)
+
+    def with_influence(self, influence: Floats) -> Estimate:
+        return replace(self, factors=((influence, None),))
 
     def with_values(self, values: Floats) -> Estimate:
         return replace(self, point=replace(self.point, centre=values))
@@ -72,8 +100,10 @@ class Estimate:
     def combine(self, matrix: Floats) -> Estimate:
         """Take linear combinations of the values, one for each row of `matrix`."""
         known = np.nan_to_num(matrix)
-        point, influence = self.point.combine(matrix), (known @ self.influence.T).T
-        return Estimate(point, influence, known @ self.shift, self.residuals)
+        factors = tuple(
+            (own, known.T if mix is None else mix @ known.T) for own, mix in self.factors
+        )
+        return Estimate(self.point.combine(matrix), factors, known @ self.shift, self.residuals)
 
     def interpolate(self, matrix: Floats, points: Floats) -> Estimate:
         return replace(self.combine(matrix), point=self.point.interpolate(matrix, points))
@@ -86,13 +116,18 @@ class Estimate:
             a.centre + b.centre, a.covariance + b.covariance, min(a.freedom, b.freedom), bias
         )
         left = [part.residuals for part in (self, other) if part.residuals is not None]
-        influence, shift = self.influence + other.influence, self.shift + other.shift
-        return Estimate(point, influence, shift, np.sum(left, axis=0) if left else None)
+        factors, same = {id(own): (own, mix) for own, mix in self.factors}, np.eye(len(self.shift))
+        for own, mix in other.factors:
+            if id(own) in factors:  # So that an estimate less itself is exactly nothing.
+                mix = np.add(*(same if m is None else m for m in (factors[id(own)][1], mix)))
+            factors[id(own)] = own, mix
+        return Estimate(point, tuple(factors.values()), self.shift + other.shift, np.sum(left, axis=0) if left else None)
 
     def __sub__(self, other: Estimate) -> Estimate:
         left = None if other.residuals is None else -other.residuals
         point = replace(other.point, centre=-other.values)
-        return self + Estimate(point, -other.influence, -other.shift, left)
+        negative = other.combine(-np.eye(len(other.shift)))
+        return self + replace(negative, point=point, residuals=left)
 
     def band(self, clusters: np.ndarray | None) -> Band:
         """Sum the influence within clusters, and square it (Liang and Zeger 1986).
@@ -104,12 +139,23 @@ class Estimate:
         Augustin 1997). The interval thus spans both, and as much on the far side, which is where
         the better fit's own remaining bias leaves the truth.
         """
-        sums = sum_within(self.influence, clusters)
-        count, covariance = len(sums), sums.T @ sums
-        at = np.unique(np.linspace(1, sums.shape[1] - 1, 9).astype(int))
-        steps = sums.T[at].T - sums.T[at - 1].T if sums.shape[1] > 1 else sums
-        shares = (squares := steps**2)[:, (totals := squares.sum(axis=0)) > 0] / totals[totals > 0]
-        spread = np.median(np.sum(shares**2, axis=0)) - 1 / count if shares.size else 0.0
+        size = len(self.shift)
+        if sum(own.shape[1] for own, _ in self.factors) >= 1.5 * size:
+            terms, mix = self.influence, np.eye(size)
+        else:
+            terms = self.factors[0][0]
+            if len(self.factors) > 1:
+                terms = side_by_side(*(own for own, _ in self.factors))
+            mix = np.vstack([np.eye(size) if own is None else own for _, own in self.factors])
+        sums = sum_within(terms, clusters)
+        count, covariance = len(sums), mix.T @ (sums.T @ sums) @ mix
+        at = np.unique(np.linspace(1, size - 1, 9).astype(int))
+        steps = (mix.T[at] - mix.T[at - 1] if size > 1 else mix.T) @ sums.T
+        steps /= np.sqrt(np.abs(covariance).max(initial=0)) or 1.0
+        steps *= steps
+        totals = steps.sum(axis=1)
+        shares = np.einsum("ij,ij->i", steps, steps)[totals > 1e-100] / totals[totals > 1e-100] ** 2
+        spread = np.median(shares) - 1 / count if shares.size else 0.0
         freedom = max(min(2 / max(spread, 1e-9), count - 1, self.point.freedom), 1)
         covariance = covariance * count / max(count - 1, 1) + self.point.covariance
         covariance += np.outer(self.shift, self.shift) / 2

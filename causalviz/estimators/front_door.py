@@ -174,4 +174,4 @@ class _Chain:
                 whole = np.sum([pull.T @ step.at_knot(k) for k, pull in enumerate(pulls)], axis=0)
                 influence += step.fit.read(whole, np.sum(natural * inputs, axis=1)).influence
                 pulls = list(natural.T[:, :, None] * step.fit.loadings(whole))
-        return replace(curve, point=replace(curve.point, bias=None), influence=influence)
+        return replace(curve.with_influence(influence), point=replace(curve.point, bias=None))

@@ -66,21 +66,23 @@ class Ratio:
     lower: float
     upper: float
     strength: float
+    @classmethod
+    def of(cls, effects: Band) -> Ratio:
+        """Find the slopes that a test of "outcome less slope times feature is unmoved" accepts."""
+        (outcome, feature), critical = effects.centre, stdtrit(min(effects.freedom, 1e9), 0.975) ** 2
+        (c, b), (_, a) = np.outer(effects.centre, effects.centre) - critical * effects.covariance
+        half = np.sqrt(max(b**2 - a * c, 0)) / a if a > 0 else np.nan
+        strength = feature**2 / (effects.covariance[1, 1] + 1e-300)
+        return cls(outcome / (feature or np.nan), b / (a or 1) - half, b / (a or 1) + half, strength)
 
 
-def ratio_of(problem: Problem, experiment: Problem) -> Ratio:
-    """Find the slopes that a test of "outcome less slope times feature is unmoved" accepts."""
+def effects_of(problem: Problem, experiment: Problem) -> Estimate:
+    """Estimate the instrument's effects on the outcome and on the feature, spanning both fits."""
     tree, smooth = (_effects(problem, replace(experiment, trees=t)) for t in (True, False))
-    band = replace(tree, shift=smooth.values - tree.values).band(problem.sample.clusters)
-    (outcome, feature), critical = band.centre, stdtrit(min(band.freedom, 1e9), 0.975) ** 2
-    (c, b), (_, a) = np.outer(band.centre, band.centre) - critical * band.covariance
-    half = np.sqrt(max(b**2 - a * c, 0)) / a if a > 0 else np.nan
-    strength = feature**2 / (band.covariance[1, 1] + 1e-300)
-    return Ratio(outcome / (feature or np.nan), b / (a or 1) - half, b / (a or 1) + half, strength)
+    return replace(tree, shift=smooth.values - tree.values)
 
 
 def _effects(problem: Problem, experiment: Problem) -> Estimate:
-    """Estimate the instrument's two effects together."""
     assert experiment.target is not None
     grid, values, cache = problem.grid, problem.feature.values, experiment.feature.cache
     doses = grid.points[np.nan_to_num(values).astype(int)] if grid.discrete else values
@@ -123,4 +125,4 @@ def line_of(problem: Problem, grid: Grid, ratio: Ratio) -> Estimate:
     band = Band(
         ratio.slope * along, error**2 * np.outer(along, along), lean=(middle - ratio.slope) * along
     )
-    return Estimate(band, np.zeros((len(problem.sample), len(grid))), np.zeros(len(grid)))
+    return Estimate.apart(band, len(problem.sample))

@@ -14,7 +14,7 @@ from causalviz.data.encoding import Floats
 from causalviz.data.sample import effective_rows
 from causalviz.estimators.problem import Problem
 from causalviz.estimators.series import Scores, Series
-from causalviz.estimators.splines import Splines
+from causalviz.estimators.splines import Splines, splines_of
 from causalviz.nuisance.feature import remembered
 from causalviz.thresholds import (
     BEND_KNOTS,
@@ -41,7 +41,7 @@ class Chooser:
     @cached_property
     def splines(self) -> Splines:
         problem = self.problem
-        return Splines(problem.feature.values[problem.feature.known & ~np.isnan(self.target)])
+        return splines_of(problem.feature, problem.feature.known & ~np.isnan(self.target))
 
     @cached_property
     def _order(self) -> np.ndarray:
@@ -90,9 +90,10 @@ class Chooser:
         cuts = cuts[(cuts >= FEWEST_AT_LEVEL) & (cuts < len(order) - FEWEST_AT_LEVEL)]
         if not len(cuts):
             return np.nan, 0.0
-        below = fit.design[order] * weights[:, None]
-        np.cumsum(below, axis=0, out=below)
-        left = np.cumsum(weights) - np.einsum("ij,ij->i", below @ fit.inverse, below)
+        below = fit.design.T.take(order, axis=1)
+        below *= weights
+        np.cumsum(below, axis=1, out=below)
+        left = np.cumsum(weights) - np.einsum("ji,ji->i", fit.inverse @ below, below)
         variance = (weights @ residuals**2 + 1e-12 * np.nanvar(self.target)) / self._rows
         scores = np.cumsum(weights * residuals) ** 2 / (
             left.clip(0.1 / len(order)) * variance + 1e-300

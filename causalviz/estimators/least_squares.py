@@ -35,8 +35,9 @@ class LeastSquares:
         self.weights, self._clusters, self._groupings = weights / weights.sum(), clusters, groupings
         self._raw = self._fitted_rows(design)
         self.design = self._within(self._raw)
-        scaled = self.design.T * np.sqrt(self.weights)
-        gram = scaled @ scaled.T
+        even = not np.ptp(self.weights)
+        scaled = self.design.T if even else self.design.T * np.sqrt(self.weights)
+        gram = scaled @ scaled.T * (self.weights[0] if even else 1.0)
         scale = np.sqrt(np.diag(gram))
         scale = np.outer(*[np.where(scale > 1e-12, scale, np.inf)] * 2)
         self.inverse = np.linalg.pinv(gram / scale, rcond=1e-11, hermitian=True) / scale
@@ -76,7 +77,7 @@ class LeastSquares:
 
     @cached_property
     def _own_leverage(self) -> Floats:
-        return self.weights * np.einsum("ij,ij->i", self.design @ self.inverse, self.design)
+        return self.weights * np.einsum("ji,ji->i", self.inverse @ self.design.T, self.design.T)
 
     @cached_property
     def _leverage(self) -> tuple[Floats, Floats]:
@@ -96,17 +97,17 @@ class LeastSquares:
         """Estimate combinations of the coefficients, one for each row of `terms`."""
         coefficients, residuals = self.coefficients(target), self.residuals(target)
         errors = self.errors(residuals)
-        influence = self.loadings(terms, errors)
+        pulls = (self.design.T * (self.weights * errors)).T
+        estimate = Estimate.of(terms @ coefficients, pulls, self.inverse @ terms.T)
         if self._groupings:  # A level, unlike a contrast, depends on which groups were sampled.
             effects = self._fitted_rows(target) - self._raw @ coefficients - residuals
             level = terms @ self.coefficients(np.ones(len(target)))
-            influence += np.outer(self.weights * effects, level)
-        estimate = Estimate.of(terms @ coefficients, influence)
+            estimate += Estimate.of(0 * level, (self.weights * effects)[:, None], level[None])
         bias = (self.weights @ residuals**2) * terms @ self.inverse @ terms.T
         return replace(estimate, point=replace(estimate.point, bias=bias))
 
-    def loadings(self, terms: Floats, factor: Floats | float = 1.0) -> Floats:
-        """Give each row's weight in what `read` estimates, times a factor."""
+    def loadings(self, terms: Floats) -> Floats:
+        """Give each row's weight in what `read` estimates."""
         loadings = terms @ self.inverse @ self.design.T
-        loadings *= self.weights * factor
+        loadings *= self.weights
         return loadings.T

@@ -71,7 +71,7 @@ def regressed_predictions(problem: Problem, grid: Grid) -> Estimate:
         offset = np.interp(problem.feature.values, bins.points, ale)
         problem.target.cache[key] = (
             ale,
-            replace(problem.target, values=problem.target.values - offset, cache={}),
+            replace(problem.target, values=problem.target.values - offset),
         )
     ale, target = problem.target.cache[key]
     known = Band(ale, np.zeros((len(ale),) * 2)).interpolate(

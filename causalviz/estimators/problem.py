@@ -68,6 +68,10 @@ class Problem:
         target = None if outcome is None else TargetModel(feature, outcome, regressor)
         return cls(estimand, grid, table, Positivity(feature, target), predictor, regressor, target)
 
+    def close(self) -> None:
+        """Free the fits now. They refer back to the problem, and so would wait for a collection."""
+        self.feature.cache.clear()
+
     def on_rows(self, rows: Flags) -> Problem:
         """Pose the same problem on some of the rows."""
         outcome = None if self.positivity.outcome is None else self.positivity.outcome.values[rows]
@@ -195,9 +199,9 @@ class Problem:
         heights = grid.in_bins(np.eye(len(grid)))
         shares = np.bincount(bins.clip(0), weights, len(heights)) / (weights.sum() or 1.0)
         centred = steps.combine((np.eye(len(grid)) - shares @ heights) @ grid.accumulation(taken))
-        if len(centred.influence):
-            chance = Estimate.mean((heights @ centred.values)[bins, None], weights).influence
-            centred = replace(centred, influence=centred.influence - chance)
+        if centred.rows:
+            chance = Estimate.mean((heights @ centred.values)[bins, None], weights)
+            centred += chance.combine(-np.ones((len(grid), 1))).error
         return centred.with_values(np.where(visited, centred.values, np.nan))
 
 

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from causalviz.data.encoding import Floats, row_products
+from causalviz.data.encoding import Floats, row_products, side_by_side
 from causalviz.estimators.estimate import Estimate
 from causalviz.estimators.least_squares import LeastSquares
 from causalviz.estimators.problem import Problem
-from causalviz.estimators.splines import Basis, Splines
+from causalviz.estimators.splines import Basis, Splines, splines_of
 from causalviz.nuisance.feature import Names
 from causalviz.nuisance.learner import Learner
 from causalviz.thresholds import BEND_KNOTS
@@ -33,8 +33,8 @@ class Scores:
         expected = problem.feature.expected(given, problem.trees)
         location = expected[:, 0]
         bounded = np.tanh((location - location.mean()) / (2 * location.std() or 1.0))
-        modifiers = uncorrelated(np.column_stack([bounded, predicted]), weights)
-        controls = np.column_stack([modifiers, expected, Splines(location).cubic(5)(location)])
+        modifiers = uncorrelated(side_by_side(bounded, predicted), weights)
+        controls = side_by_side(modifiers, expected, Splines(location).cubic(5)(location))
         return cls(modifiers, uncorrelated(controls, weights))
 
 
@@ -44,9 +44,8 @@ def uncorrelated(columns: Floats, weights: Floats) -> Floats:
     spread = np.sqrt(np.diag(gram := columns.T @ columns / len(columns)))
     spread = np.where(spread > 1e-9, spread, np.inf)
     variances, axes = np.linalg.eigh(gram / np.outer(spread, spread))
-    return columns @ (
-        axes[:, variances > 1e-6] / np.sqrt(variances[variances > 1e-6]) / spread[:, None]
-    )
+    axes = axes[:, variances > 1e-6] / np.sqrt(variances[variances > 1e-6]) / spread[:, None]
+    return (axes.T @ columns.T).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +63,7 @@ class Series:
     @cached_property
     def fit(self) -> LeastSquares:
         problem, scores = self.problem, self.scores
-        terms = self.terms(np.nan_to_num(problem.feature.values), scores.modifiers)
-        terms[:, terms.shape[1] - scores.controls.shape[1] :] = scores.controls
+        terms = self._terms(problem.feature.filled, scores.modifiers, scores.controls)
         groupings = problem.groupings if self.absorbs else ()
         return LeastSquares(
             terms, self.weights, problem.sample.clusters, groupings, noisy=self.noisy
@@ -76,19 +74,21 @@ class Series:
         if modifiers is None:
             modifiers = np.zeros((len(points), self.scores.modifiers.shape[1]))
         controls = np.zeros((len(points), self.scores.controls.shape[1]))
-        bent = row_products(self.bend(points)[:, 1:], modifiers)
-        return np.hstack([self.curve(points), bent, controls])
+        return self._terms(points, modifiers, controls)
+
+    def _terms(self, points: Floats, modifiers: Floats, controls: Floats) -> Floats:
+        return side_by_side(
+            self.curve(points), row_products(self.bend(points)[:, 1:], modifiers), controls
+        )
 
     def for_everyone(self, points: Floats, target: Floats) -> Estimate:
         """Average the fit over all rows at each point: that is the fit at the mean scores."""
         curve, scores = self.read(self.terms(points), target), self.scores
-        if not len(curve.influence) or not scores.controls.size:
+        if not curve.rows or not scores.controls.size:
             return curve
         coefficients = self.fit.coefficients(target)
         level = scores.controls @ coefficients[len(coefficients) - scores.controls.shape[1] :]
-        means = Estimate.mean(
-            np.column_stack([scores.modifiers, level]), self.problem.sample.weights
-        )
+        means = Estimate.mean(side_by_side(scores.modifiers, level), self.problem.sample.weights)
         return curve + means.combine(
             np.column_stack([self.slopes(points, coefficients), np.ones(len(points))])
         )
@@ -115,7 +115,7 @@ def averaging(problem: Problem, curve: Basis, targets: Floats) -> Series:
     sample, known, predicted = problem.sample, problem.feature.known, targets[:, :0]
     if given and targets.size:
         predicted = Learner(sample, given, known).quick(targets)
-    bend = Splines(problem.feature.values[known]).cubic(BEND_KNOTS[1 + (known.sum() > 1000)])
+    bend = splines_of(problem.feature, known).cubic(BEND_KNOTS[1 + (known.sum() > 1000)])
     scores = Scores.of(problem, given, predicted)
     return Series(
         problem, scores, curve, bend, problem.members * known, absorbs=bool(given), noisy=False

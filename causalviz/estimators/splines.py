@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from causalviz.data.encoding import Floats
+from causalviz.data.encoding import Flags, Floats, side_by_side
+from causalviz.nuisance.feature import FeatureModel, remembered
 
 Basis = Callable[[Floats], Floats]
 
 
 class Splines:
-    """Builds bases on the distribution of some values, which is worked out once."""
+    """Builds bases on the distribution of some values. Each keeps its terms at the points `own`."""
 
-    def __init__(self, values: Floats) -> None:
+    def __init__(self, values: Floats, own: Floats | None = None) -> None:
         self._distinct, self._rows = np.unique(values, return_counts=True)
-        self._total, self._built = len(values), dict[tuple[int, str], Basis]()
+        self._total = len(values)
+        self._own, self._below, self.cache = own, np.cumsum(self._rows), dict[object, Any]()
 
+    @remembered
     def knots(self, count: int) -> Floats:
         """Place up to `count` knots. They follow the rows, but a common value cannot hoard them."""
         tail = min(0.05, 0.25 / count)
-        low, high = np.searchsorted(np.cumsum(self._rows), self._total * np.array([tail, 1 - tail]))
+        low, high = np.searchsorted(self._below, self._total * np.array([tail, 1 - tail]))
         knots, rows = self._distinct[low : high + 1], self._rows[low : high + 1]
         if len(self._distinct) <= count or low == high:
             knots, rows = self._distinct, np.ones(len(self._distinct), int)
@@ -31,31 +36,46 @@ class Splines:
         mass = np.cumsum(np.minimum(rows, self._total / count))
         return np.interp(np.linspace(mass[0], mass[-1], count), mass, knots)
 
+    @remembered
     def cubic(self, count: int, ends: str = "natural") -> Basis:
         """Build up to `count` splines, which sum to one and are flat past the `ends`."""
-        if (count, ends) not in self._built:
-            self._built[count, ends] = _cubic(self.knots(count), ends)
-        return self._built[count, ends]
+        return _cubic(self.knots(count), ends, self._own)
 
     def dose(self, count: int, jumps: Sequence[float] = ()) -> Basis:
         """Add a slope for each tail, so that outliers bend nothing else; and jumps."""
         # Natural ends would straighten a parabola, and so bias its steps.
         splines, (low, high) = self.cubic(count, "not-a-knot"), self.knots(count)[[0, -1]]
         # A value that many rows share is often a state of its own, as with zero cigarettes.
-        atoms, scale = self._distinct[self._rows > self._total / 4], np.ptp(self._distinct)
+        atoms, scale = (
+            self._distinct[self._rows > self._total / 4],
+            self._distinct[-1] - self._distinct[0],
+        )
 
         def basis(x: Floats) -> Floats:
-            tails = np.column_stack([(low - x).clip(0), (x - high).clip(0)]) / scale
-            return np.hstack(
-                [splines(x), tails, x[:, None] == atoms, x[:, None] > np.asarray(jumps)]
-            )
+            tails = (np.maximum(beyond, 0) / scale for beyond in (low - x, x - high))
+            steps = [*(x == atom for atom in atoms), *(x > jump for jump in jumps)]
+            return side_by_side(splines(x), *tails, *steps)
 
         return basis
 
 
-def _cubic(knots: Floats, ends: str) -> Basis:
+def splines_of(feature: FeatureModel, rows: Flags) -> Splines:
+    """Give the feature's splines on some rows, which all its fits share."""
+    if (key := ("splines", np.packbits(rows).tobytes())) not in feature.cache:
+        feature.cache[key] = Splines(feature.values[rows], feature.filled)
+    return feature.cache[key]
+
+
+def _cubic(knots: Floats, ends: str, own: Floats | None) -> Basis:
     if len(knots) < 2:
         return lambda x: np.ones((len(x), 1))
     low, span = knots[0], np.ptp(knots)
     splines = CubicSpline((knots - low) / span, np.eye(len(knots)), bc_type=ends)
-    return lambda x: splines(np.nan_to_num((x - low) / span).clip(0, 1))
+
+    def basis(x: Floats) -> Floats:
+        return np.asfortranarray(splines(np.fmin(np.fmax((x - low) / span, 0), 1)))
+
+    if own is None:
+        return basis
+    kept = cache(partial(basis, own))
+    return lambda x: kept() if x is own else basis(x)

@@ -3,13 +3,45 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial, reduce
+from itertools import pairwise
 
 import numpy as np
 
 from causalviz.data.encoding import Floats
 from causalviz.data.sample import Sample
 from causalviz.nuisance.basis import Column, Expansion
+from causalviz.thresholds import MOST_WAVES
+
+
+class _Folds:
+    """The rows laid out fold by fold, so that one pass over a matrix serves every fold."""
+
+    def __init__(self, folds: np.ndarray) -> None:
+        self._order = np.argsort(folds, kind="stable")
+        self._back = np.argsort(self._order)
+        self.spans = [slice(*ends) for ends in pairwise([0, *np.bincount(folds).cumsum()])]
+
+    def dealt(self, values: Floats) -> Floats:
+        return values.take(self._order, axis=-1)
+
+    def restored(self, values: Floats) -> Floats:
+        return values.take(self._back, axis=-1)
+
+    def cross(self, a: Floats, b: Floats) -> Floats:
+        """Give each fold's products of two sets of dealt terms."""
+        return np.array([_product(a[:, span], b[:, span].T) for span in self.spans])
+
+    def grams(self, terms: Floats, weights: Floats) -> Floats:
+        """Give each fold's weighted products of dealt terms, skipping the rows of no weight."""
+        grams = []
+        for span in self.spans:
+            own, rows = terms[:, span], np.flatnonzero(weights[span])
+            own = (own if len(rows) == own.shape[1] else own.take(rows, axis=1)) * np.sqrt(
+                weights[span][rows]
+            )
+            grams.append(own @ own.T)
+        return np.array(grams)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,35 +55,33 @@ class Design:
     owners : array of int
         The part from which each shared term comes; -1 for the constant.
     weights : array
-        Folds by rows: a row's weight in its own fold, and 0 elsewhere or if it is left out.
+        Each row's weight, or 0 if it is left out.
     grams : array
         Folds by terms by terms.
+    before : Design or None
+        The design to which the last terms were added.
     """
 
-    shared: Floats
+    terms: _Terms
     index: np.ndarray
     own: Floats
     groups: np.ndarray
     owners: np.ndarray
     weights: Floats
     grams: Floats
+    before: Design | None = None
 
     @classmethod
-    def of(cls, sample: Sample, rows: Expansion, among: np.ndarray | None) -> Design:
+    def of(cls, sample: Sample, rows: Expansion, among: np.ndarray) -> Design:
         """Take the additive terms of some columns, on the rows flagged in `among`."""
-        if "terms" not in sample.cache:
-            sample.cache["terms"] = _Terms(sample)
-        terms = sample.cache["terms"]
+        terms, weights = sample.recall("terms", partial(_Terms, sample)), sample.weights
         index, groups, owners = terms.find(rows)
-        shared, weights = terms.matrix[: terms.size], terms.weights
-        if among is None or among.all():
-            grams = terms.grams().take(index, axis=1).take(index, axis=2)
+        if among.all():
+            grams = np.array([gram[index].take(index, axis=1) for gram in terms.grams()])
         else:
-            weights = weights * among / (sample.weights[among].mean() if among.any() else 1.0)
-            grams = _cross(shared[index], None, weights)
-        if 3 * len(index) < 2 * len(shared):
-            shared, index = shared[index], np.arange(len(index))
-        return cls(shared, index, np.empty((0, len(sample))), groups, owners, weights, grams)
+            weights = weights * among / (weights[among].mean() if among.any() else 1.0)
+            grams = terms.folds.grams(terms.matrix[index], terms.folds.dealt(weights))
+        return cls(terms, index, np.empty((0, len(sample))), groups, owners, weights, grams)
 
     @cached_property
     def gram(self) -> Floats:
@@ -62,53 +92,94 @@ class Design:
         """Where `ridge` keeps the factors that serve any target."""
         return []
 
-    def times(self, vectors: Floats) -> Floats:
-        """Sum each term times each vector over the rows, as vectors by terms."""
-        return np.hstack([(vectors @ self.shared.T)[:, self.index], vectors @ self.own.T])
+    @cached_property
+    def _shared(self) -> tuple[Floats, np.ndarray]:
+        """The matrix to pass over, and the terms' places in it. A few are worth copying out."""
+        if 2.5 * len(self.index) < (last := self.index.max() + 1):
+            return self.terms.matrix[self.index], np.arange(len(self.index))
+        return self.terms.matrix[:last], self.index
 
-    def fitted(self, coefficients: Floats) -> Floats:
-        """Give the rows' values for each row of coefficients."""
-        spread = np.zeros((len(coefficients), len(self.shared)))
-        spread[:, self.index] = coefficients[:, : len(self.index)]
-        values = spread @ self.shared
-        return values + coefficients[:, len(self.index) :] @ self.own if len(self.own) else values
+    def moments(self, targets: Floats, known: Floats | None = None) -> Floats:
+        """Sum each term times each weighted target, as folds by targets by terms.
+
+        Those of the shared terms may be `known`, from a design with fewer of its own.
+        """
+        folds, (matrix, places) = self.terms.folds, self._shared
+        dealt = folds.dealt(targets * self.weights)
+        known = folds.cross(dealt, matrix)[..., places] if known is None else known
+        return np.dstack([known[..., : len(places)], folds.cross(dealt, self.own)])
+
+    def held_out(self, coefficients: Floats) -> Floats:
+        """Give each row its own fold's values, for folds by targets by the first so many terms."""
+        folds, (matrix, places) = self.terms.folds, self._shared
+        spread, count = np.zeros((*coefficients.shape[:2], len(matrix))), len(places)
+        spread[..., places] = coefficients[..., :count]
+        values = np.hstack(
+            [_product(a, matrix[:, span]) for a, span in zip(spread, folds.spans, strict=False)]
+        )
+        if coefficients.shape[-1] > count:
+            own = zip(coefficients[..., count:], folds.spans, strict=False)
+            values += np.hstack([a @ self.own[:, span] for a, span in own])
+        return folds.restored(values)
+
+    @cached_property
+    def rough(self) -> Rough:
+        if self.before is None:
+            return Rough((self.terms.rough[self.index],))
+        added = self.terms.folds.restored(self.own[len(self.before.own) :])
+        return Rough((*self.before.rough.blocks, added.astype(np.float32)))
 
     def plus(self, terms: Floats, *, together: bool = False) -> Design:
         """Add terms, each with its own penalty unless they are penalised `together`."""
-        folds, count = len(self.weights), len(terms)
-        if count < 30:
-            across = self.times((self.weights[:, None] * terms).reshape(folds * count, -1))
-            across = across.reshape(folds, count, -1)
-        else:
-            across = _cross(terms, np.vstack([self.shared[self.index], self.own]), self.weights)
-        grams = np.block([[self.grams, across.mT], [across, _cross(terms, None, self.weights)]])
-        groups = self.groups.max() + 1 + np.arange(count) * (not together)
+        folds, across = self.terms.folds, self.moments(terms)
+        dealt = folds.dealt(terms)
+        within = folds.grams(dealt, folds.dealt(self.weights))
+        groups = self.groups.max() + 1 + np.arange(len(terms)) * (not together)
         return replace(
             self,
-            own=np.vstack([self.own, terms]),
+            own=np.vstack([self.own, dealt]),
             groups=np.append(self.groups, groups),
-            grams=grams,
+            before=self,
+            grams=np.block([[self.grams, across.mT], [across, within]]),
         )
 
 
-def _cross(a: Floats, b: Floats | None, weights: Floats) -> Floats:
-    """Give each fold's weighted products of two sets of terms, or of one with itself."""
-    products = []
-    for own in weights:
-        rows = np.flatnonzero(own)
-        left = a.take(rows, axis=1) * (np.sqrt(own[rows]) if b is None else own[rows])
-        products.append(left @ (left if b is None else b.take(rows, axis=1)).T)
-    return np.array(products)
+@dataclass(frozen=True, eq=False)
+class Rough:
+    """A design's terms in single precision: enough for a search, and several times as quick."""
+
+    blocks: tuple[np.ndarray, ...]
+
+    def times(self, vectors: np.ndarray) -> np.ndarray:
+        """Sum each term times each vector over the rows, as vectors by terms."""
+        return np.hstack([_product(vectors, block.T) for block in self.blocks])
+
+    def fitted(self, coefficients: Floats) -> np.ndarray:
+        """Give the rows' values for each row of coefficients."""
+        ends = np.cumsum([len(block) for block in self.blocks[:-1]], dtype=int)
+        parts = np.split(coefficients.astype(np.float32), ends, axis=1)
+        return reduce(np.add, map(_product, parts, self.blocks))
+
+
+def _product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """For a few rows and a large matrix, BLAS is quicker with one row at a time."""
+    if len(rows) > (4 if rows.dtype == np.float32 else 2) or matrix.size < 100_000:
+        return rows @ matrix
+    return (rows[:, None] @ matrix)[:, 0]
 
 
 class _Terms:
     """Every additive term that has been asked for. The Gram matrices grow as it does."""
 
     def __init__(self, sample: Sample) -> None:
-        self.weights = sample.weights * (sample.folds == np.arange(sample.folds.max() + 1)[:, None])
-        self.matrix, self.size = np.ones((1, len(sample))), 1
+        self.folds = _Folds(sample.folds)
+        self._weights = self.folds.dealt(sample.weights)
+        # Room that is never written takes no memory.
+        room = min(1 + (MOST_WAVES + 2) * len(sample.columns.names), 1_000)
+        self.matrix, self._size = _with_room(np.ones((1, len(sample))), room), 1
+        self.rough = _with_room(np.ones((1, len(sample)), np.float32), room)
         self._places: dict[Column, list[int]] = {}
-        self._grams, self._done = np.empty((len(self.weights), 0, 0)), 0
+        self._grams, self._done = np.empty((len(self.folds.spans), 0, 0)), 0
 
     def find(self, rows: Expansion) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Give the place, the group and the owner of each term of these columns."""
@@ -126,22 +197,30 @@ class _Terms:
         return np.array(index), np.array(groups), np.array(owners)
 
     def _add(self, terms: Floats) -> range:
-        start, self.size = self.size, self.size + len(terms)
-        if self.size > len(self.matrix):
-            old, self.matrix = self.matrix, np.empty((3 * self.size // 2, terms.shape[1]))
-            self.matrix[:start] = old[:start]
-        self.matrix[start : self.size] = terms
-        return range(start, self.size)
+        start, self._size = self._size, self._size + len(terms)
+        if self._size > len(self.matrix):
+            self.matrix, self.rough = (
+                _with_room(old[:start], 2 * self._size) for old in (self.matrix, self.rough)
+            )
+        self.matrix[start : self._size] = self.folds.dealt(terms)
+        self.rough[start : self._size] = terms
+        return range(start, self._size)
 
     def grams(self) -> Floats:
-        done, size = self._done, self.size
+        done, size = self._done, self._size
         if size > self._grams.shape[1]:
-            old, self._grams = self._grams, np.empty((len(self.weights), *[len(self.matrix)] * 2))
+            old, self._grams = self._grams, np.empty((len(self._grams), *[3 * size // 2] * 2))
             self._grams[:, :done, :done] = old[:, :done, :done]
         if done < size:
-            across = _cross(
-                self.matrix[done:size], self.matrix[:size] if done else None, self.weights
-            )
-            self._grams[:, done:size, :size], self._grams[:, :size, done:size] = across, across.mT
+            new = self.matrix[done:size]
+            across = self.folds.cross(new * self._weights, self.matrix[:done])
+            self._grams[:, done:size, :done], self._grams[:, :done, done:size] = across, across.mT
+            self._grams[:, done:size, done:size] = self.folds.grams(new, self._weights)
             self._done = size
         return self._grams
+
+
+def _with_room(old: np.ndarray, count: int) -> np.ndarray:
+    new = np.empty((count, old.shape[1]), old.dtype)
+    new[: len(old)] = old
+    return new

@@ -15,7 +15,7 @@ from causalviz.data.sample import Sample, effective_rows
 from causalviz.nuisance.basis import Expansion
 from causalviz.nuisance.groups import Grouping
 from causalviz.nuisance.learner import Learner
-from causalviz.nuisance.ridge import logistic
+from causalviz.nuisance.logistic import logistic
 from causalviz.nuisance.subgroups import Subgroups
 from causalviz.thresholds import LEAST_PROPENSITY_RATIO, MODELLED_LEVELS
 
@@ -68,16 +68,23 @@ class FeatureModel:
         return ~np.isnan(self.values)
 
     @cached_property
+    def filled(self) -> Floats:
+        return np.nan_to_num(self.values)
+
+    @cached_property
     def targets(self) -> Floats:
         """What is regressed: indicators of the levels; or normal scores, values and squares."""
         if self.levels is not None:
             return 1.0 * (self.values[:, None] == self.levels)
         scores = normal_scores(self.values)
-        return np.column_stack([scores, self.values, scores**2])
+        return np.array([scores, self.values, scores**2]).T
 
     def score_of(self, points: Floats) -> Floats:
         """Give the normal score that a continuous feature has at some points."""
-        return np.interp(points, self.values[self.order], self.targets[self.order, 0])
+        ordered, scores = self.values[self.order], self.targets[:, 0][self.order]
+        rank, found = np.argsort(points), np.empty(len(points))
+        found[rank] = np.interp(points[rank], ordered, scores)  # In order, the search is short.
+        return found
 
     @cached_property
     def order(self) -> np.ndarray:
@@ -94,7 +101,7 @@ class FeatureModel:
         )
         first = learner.fit(targets[:, 0])
         if self._is_binary:
-            return np.stack([first.held_out, 1 - first.held_out], axis=-1)
+            return np.stack([first.held_out, 1 - first.held_out], axis=1).mT
         fits = [first.held_out]
         if self.levels is not None:
             fits += [learner.fit(target).held_out for target in targets.T[1:MODELLED_LEVELS]]
@@ -102,7 +109,7 @@ class FeatureModel:
             fits.append(learner.fit(targets[:, 1], trees=False).held_out)
         if len(fits) < targets.shape[1]:
             fits += [np.array([own, own]) for own in learner.quick(targets[:, len(fits) :]).T]
-        return np.stack(fits, axis=-1)
+        return np.stack(fits, axis=1).mT
 
     @cached_property
     def _is_binary(self) -> bool:
@@ -147,8 +154,8 @@ class FeatureModel:
             terms += [(own - rest) / (np.std(own - rest) + 1e-9), logit(ratio)]
         lines = self.lines(given)
         fewer = min(effective_rows(weights * at_level), effective_rows(weights * ~at_level))
-        terms += [lines] if fewer / self.design_effect >= 10 * lines.shape[1] else []
-        return self.cache.setdefault(key, logistic(np.column_stack(terms), at_level, weights, 0.01))
+        terms += [lines.T] if fewer / self.design_effect >= 10 * lines.shape[1] else []
+        return self.cache.setdefault(key, logistic(np.vstack(terms), at_level, weights, 0.01))
 
     @remembered
     def lines(self, given: Names) -> Floats:

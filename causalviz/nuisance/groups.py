@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaincc, ndtr
 
-from causalviz.data.encoding import Floats
+from causalviz.data.encoding import Floats, tail_limits
 from causalviz.data.sample import Sample
 from causalviz.nuisance.basis import levels_with_terms
 from causalviz.thresholds import ALPHA, MOST_LEVELS, MOST_UNSUPPORTED
@@ -37,8 +37,7 @@ class Grouping:
         return np.bincount(groups, a) * np.bincount(groups, b) - np.bincount(groups, a * b)
 
     def _by_cell(self, residuals: Floats) -> np.ndarray:
-        tail = int(0.005 * len(residuals))
-        residuals = residuals.clip(*np.sort(residuals)[[tail, -tail - 1]])
+        residuals = residuals.clip(*tail_limits(residuals))
         return np.bincount(self._cells, (residuals - residuals.mean()) / (residuals.std() or 1.0))
 
     def likeness(self, residuals: Floats) -> tuple[float, float]:
@@ -68,8 +67,18 @@ class Grouping:
         return np.transpose(columns)[self.codes].reshape(values.shape)
 
 
+def grouping_by(sample: Sample, name: str) -> Grouping:
+    return sample.recall(("grouping", name), partial(Grouping, sample.columns[name]))
+
+
+def could_be_labels(sample: Sample, name: str) -> bool:
+    """Tell whether a column is text, or has more than two values of which some recur."""
+    shared = grouping_by(sample, name)
+    return len(shared.sizes) > 2 and (bool(shared.pairs) or sample.columns.is_categorical(name))
+
+
 def acting_as_labels(
-    sample: Sample, names: Sequence[str], a: Floats, b: Floats | None
+    sample: Sample, names: Sequence[str], a: Floats, b: Floats | None, tests: int
 ) -> list[str]:
     """Name the columns whose exact values matter, as a postcode's do.
 
@@ -77,7 +86,7 @@ def acting_as_labels(
     the residuals `a` and `b`: rows that share a value stay alike in both, or each is related to
     its companions' other, or the slope and the room to estimate it vary with the value.
     """
-    found, alpha = [], ALPHA / len(names)
+    found, alpha = [], ALPHA / tests
     for name in names:
         values = sample.columns[name]
         if sample.columns.is_categorical(name):
@@ -85,7 +94,7 @@ def acting_as_labels(
             if 1 - learnt.mean() > MOST_UNSUPPORTED:
                 found.append(name)
                 continue
-        shared = sample.recall(("grouping", name), partial(Grouping, values))
+        shared = grouping_by(sample, name)
         if len(shared.sizes) <= 2 or not shared.pairs:
             continue
         if (

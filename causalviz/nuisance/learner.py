@@ -70,15 +70,25 @@ class Fit:
         """Give two rows: the smooth fit's predictions, and the tree fit's."""
         return self._finish(self.rows, self.additive, self.folds)
 
+    @cached_property
+    def _without(self) -> dict[str, Floats]:
+        """The additive fit less the column that was last set."""
+        return {}
+
     def at(self, name: str, value: float) -> Floats:
         """Predict every row, held out, with one column set to a value."""
         place = [part.column.name for part in self.parts].index(name)
-        old, count = self.parts[place], len(self.folds)
-        new = old.column.expand(np.array([value]))
-        change = self._terms(new) - self._terms(old)
-        additive = self.additive + self._sum(
-            np.flatnonzero(self.owners == place), change, self.folds
+        old, count, places = (
+            self.parts[place],
+            len(self.folds),
+            np.flatnonzero(self.owners == place),
         )
+        if name not in self._without:
+            self._without.clear()
+            self._without[name] = self.additive - self._sum(places, self._terms(old), self.folds)
+        new = old.column.expand(np.array([value]))
+        by_fold = [own[:, places] @ self._terms(new)[:, 0] for own in (self.smooth, self.full)]
+        additive = self._without[name] + np.take(by_fold, self.folds, axis=1)
         spread = Part(
             old.column,
             new.lines.repeat(count, axis=1),
@@ -109,7 +119,8 @@ class Fit:
         sums = np.empty((2, len(folds)))
         for fit, own in enumerate((self.smooth, self.full)):
             had = places < own.shape[1]
-            sums[fit] = own_fold(own[:, places[had]] @ terms[: had.sum()], folds)
+            by_fold = own[:, places[had]] @ terms[: had.sum()]
+            sums[fit] = by_fold.take(folds * len(folds) + np.arange(len(folds)))
         return sums
 
     def _finish(self, rows: Expansion, additive: Floats, folds: np.ndarray) -> Floats:
@@ -122,11 +133,6 @@ class Fit:
             if (held := folds % len(self.boosters) == fold).any():
                 predictions[1, held] += booster.predict(inputs[held])
         return self.mean + self.scale * predictions
-
-
-def own_fold(values: Floats, folds: np.ndarray) -> Floats:
-    """Pick each row's value from its own fold, along the last two axes."""
-    return values[..., folds, np.arange(len(folds))]
 
 
 class Learner:
@@ -153,8 +159,8 @@ class Learner:
     def quick(self, targets: Floats, *, tuned: bool = True) -> Floats:
         """Predict each column of `targets`, held out, by the additive terms alone."""
         scaled, means, scales = self._standardised(targets.T)
-        fitted = own_fold(ridge(self.design, scaled, tuned=tuned)[1], self.sample.folds)
-        return (means + scales * fitted).T
+        coefficients = ridge(self.design, scaled, self.design.moments(scaled), tuned=tuned)
+        return (means + scales * self.design.held_out(coefficients)).T
 
     def _standardised(self, targets: Floats) -> tuple[Floats, Floats, Floats]:
         seen = targets if self._among.all() else targets[:, self._among]
@@ -190,59 +196,46 @@ class Learner:
         self, raw: Floats, trees: bool, first: Products | None = None, search: bool = True
     ) -> tuple[Fit, Pairs | None]:
         [target], [[mean]], [[scale]] = self._standardised(raw[None])
-        design, terms = self.design, list[Terms]()
-        if first is not None:
-            design, terms = design.plus(first(self.rows), together=True), [first]
-        [full], [fitted] = ridge(design, target[None])
-        smooth, pairs, products = full, None, Products(np.empty((0, 3), int))
-        few = self._among.sum() < GATE_ROWS
+        growing, pairs = _Growing(self, target), None
+        growing.add(first, together=True)
         searching = search and scale and self.rows.owners.size and self._among.sum() >= FEWEST_ROWS
-        # Products, then rules from the target itself and, twice, from what is left of it.
-        for stage in range(3 if trees else 1) if searching else ():
-            if (left := (target - fitted[-1]) * self._among).std() < 1e-3:
-                trees = False
-                break
-            finder = Search(self.sample, self.rows, design, left)
-            if stage == 1 and not (
-                trees := few or len(products) > 2 or finder.needs_trees(fitted[-1])
-            ):
-                break
-            if stage:
-                found: list[Terms] = [
-                    finder.rules(own, products) for own in (left, target)[: 3 - stage]
-                ]
-            else:
-                products = finder.products()
-                pairs = finder.pairs(products, first)
-                found = [products, pairs.weak(None)]
-            for term in filter(len, found):
-                design = design.plus(term(self.rows), together=not stage and term is not products)
-                terms.append(term)
-                pairs = pairs.without(term) if pairs and isinstance(term, Products) else pairs
-            if any(map(len, found)):
-                [full], [fitted] = ridge(design, target[None])
-                smooth = smooth if stage else full
-            elif stage:
-                break
-        count, folds = len(self.design.groups), self.sample.folds
-        additive = [own_fold(fitted, folds)] * 2
-        if terms:
-            additive = [
-                own_fold(self.design.fitted(own[:, :count]), folds) for own in (smooth, full)
-            ]
+        trees = trees and bool(searching)
+        products = Products(np.empty((0, 3), int))
+        if searching and not growing.is_exact:
+            # The plainest products first, so that the rest are sought in what those leave.
+            for many in (False, True):
+                finder = growing.search
+                growing.add(found := finder.products(many=many))
+                products = Products(np.vstack([products.places, found.places]))
+                if not len(found) or growing.is_exact:
+                    break
+            pairs = finder.pairs(products, first)
+            growing.add(weak := pairs.weak(None), together=True)
+            pairs = pairs.without(weak)
+        smooth, few = growing.coefficients, self._among.sum() < GATE_ROWS
+        trees = trees and not growing.is_exact
+        trees = trees and (few or len(products) > 2 or growing.search.needs_trees(growing.fitted))
+        if trees:  # Rules from the target itself and, twice, from what is left of it.
+            rules = [growing.search.rules(own, products) for own in (growing.left, target)]
+            growing.add(*rules)
+            if any(map(len, rules)) and not growing.is_exact:
+                growing.add(growing.search.rules(growing.left, products))
+        full, count = growing.coefficients, len(self.design.groups)
+        fits = [full] if full is smooth else [smooth, full]
+        additive = self.design.held_out(np.stack([own[:, :count] for own in fits], axis=1))
         fit = Fit(
             self.rows.parts,
-            folds,
-            design.owners,
+            self.sample.folds,
+            self.design.owners,
             mean,
             scale,
             smooth,
             full,
-            np.array(additive),
-            terms,
+            additive[[0, -1]],
+            growing.terms,
         )
-        if searching and trees:
-            fit = replace(fit, boosters=self._boost(own_fold(fitted, folds), target))
+        if trees and not growing.is_exact:
+            fit = replace(fit, boosters=self._boost((fit.held_out[1] - mean) / scale, target))
         return fit, pairs
 
     def _boost(self, fitted: Floats, target: Floats) -> list[HistGradientBoostingRegressor]:
@@ -268,6 +261,48 @@ class Learner:
                 return []
             boosters.append(booster)
         return boosters
+
+
+class _Growing:
+    """A ridge fit of one standardised target, to which terms are added."""
+
+    def __init__(self, learner: Learner, target: Floats) -> None:
+        self._learner, self._target, self.terms = learner, target, list[Terms]()
+        self._design = learner.design
+        self._moments: Floats | None = None
+        self._fit()
+
+    def add(self, *found: Terms | None, together: bool = False) -> None:
+        if terms := list(filter(None, found)):
+            values = np.vstack([term(self._learner.rows) for term in terms], dtype=float)
+            self._design = self._design.plus(values, together=together)
+            self.terms += terms
+            self._fit()
+
+    def _fit(self) -> None:
+        self._moments = self._design.moments(self._target[None], self._moments)
+        self.coefficients = ridge(self._design, self._target[None], self._moments)[:, 0]
+        vars(self).pop("search", None)
+
+    @cached_property
+    def search(self) -> Search:
+        """Looks in what the fit on all the rows leaves."""
+        design, learner = self._design, self._learner
+        fitted = design.rough.fitted(self.coefficients[-1:])[0]
+        left = (self._target - fitted) * (design.weights > 0)
+        return Search(learner.sample, learner.rows, design, left)
+
+    @property
+    def left(self) -> Floats:
+        return self.search.residuals
+
+    @property
+    def fitted(self) -> Floats:
+        return self._target - self.left
+
+    @property
+    def is_exact(self) -> bool:
+        return bool(self.left.std() < 1e-3)
 
 
 def _booster_inputs(rows: Expansion, fitted: Floats) -> Floats:

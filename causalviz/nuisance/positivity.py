@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.indexers import FixedForwardWindowIndexer
 
 from causalviz.data.encoding import Flags, Floats
 from causalviz.data.sample import effective_rows
 from causalviz.nuisance.feature import FeatureModel, Names, remembered
-from causalviz.nuisance.groups import Grouping, acting_as_labels, fixes, within
+from causalviz.nuisance.groups import Grouping, acting_as_labels, could_be_labels, fixes, within
 from causalviz.nuisance.subgroups import Subgroup
 from causalviz.nuisance.target import TargetModel
 from causalviz.thresholds import (
@@ -83,10 +83,11 @@ class Positivity:
                 and fixes(sample.columns[name], feature.values[rows])
             )
 
-        if not (names := [name for name in given if not is_measurement(name)]):
+        names = [n for n in given if could_be_labels(sample, n) and not is_measurement(n)]
+        if not names:
             return {}
         left = None if self.outcome is None else self.outcome.residuals(given)[rows, None]
-        names = acting_as_labels(sample, names, feature.residuals(given)[rows], left)
+        names = acting_as_labels(sample, names, feature.residuals(given)[rows], left, len(given))
         return {
             name: Grouping(feature.sample.columns[name], feature.sample.clusters) for name in names
         }
@@ -188,25 +189,36 @@ class Positivity:
         cuts = np.flatnonzero(np.diff(values) > 0) + 1
         cuts = cuts[(cuts >= FEWEST_AT_LEVEL) & (cuts <= len(order) - FEWEST_AT_LEVEL)]
         apart = np.zeros(len(order), bool)
-        if len(cuts) and (suspects := _could_sort(columns, width)).any():
-            frame = pd.DataFrame(columns[:, suspects])
-            onward = FixedForwardWindowIndexer(window_size=width)
+        for column, start, stop in _could_sort(columns, width) if len(cuts) else ():
             (low, high), (onward_low, onward_high) = (
-                (side.quantile(crossing, "lower"), side.quantile(1 - crossing, "higher"))
-                for side in (frame.shift(1).rolling(width, 1), frame.rolling(onward, 1))
+                _running_range(column, start + shift, stop + shift, width, crossing)
+                for shift in (-width, 0)
             )
-            apart = ((high < onward_low) | (low > onward_high)).any(axis=1).to_numpy()
+            apart[start:stop] |= (high < onward_low) | (low > onward_high)
         return (values[cuts] + values[cuts - 1]) / 2, apart[cuts]
 
 
-def _could_sort(columns: Floats, width: int) -> Flags:
-    """Flag the columns whose middle halves part at any of a few cuts, on a few rows beside each.
+def _running_range(
+    column: Floats, start: int, stop: int, width: int, tail: float
+) -> tuple[Floats, Floats]:
+    """Give two quantiles of the `width` rows from each place on, or of those that there are."""
+    places = np.arange(start, stop + width - 1)
+    inside = (places >= 0) & (places < len(column))
+    windows = pd.Series(np.where(inside, column.take(places, mode="clip"), np.nan)).rolling(
+        width, 1
+    )
+    low, high = windows.quantile(tail, "lower"), windows.quantile(1 - tail, "higher")
+    return low.to_numpy()[width - 1 :], high.to_numpy()[width - 1 :]
 
-    Every cut is within a tenth of a window of one of those, so no column that sorts is missed.
+
+def _could_sort(columns: Floats, width: int) -> Iterator[tuple[Floats, int, int]]:
+    """Yield each column and stretch of cuts where the middle halves part, on a few rows a side.
+
+    Every cut is within a tenth of a window of one that is tried, so none that sorts is missed.
     """
     count = len(columns)
     near = FEWEST_AT_LEVEL * 1.2 ** np.arange(np.log(width / FEWEST_AT_LEVEL) / np.log(1.2))
-    cuts = (
+    cuts = np.unique(
         np.r_[near, np.arange(width, count - width + 1, width / 5), count - near]
         .clip(1, count - 1)
         .astype(int)
@@ -218,4 +230,8 @@ def _could_sort(columns: Floats, width: int) -> Flags:
         np.sort(columns.T[:, side], axis=-1)[..., [12, 35]].transpose(2, 0, 1)
         for side in (below, above)
     )
-    return ((high < onward_low) | (low > onward_high)).any(axis=1)
+    ends = np.r_[0, cuts, count]
+    for column, parted in zip(columns.T, (high < onward_low) | (low > onward_high), strict=True):
+        runs = np.flatnonzero(np.diff(np.r_[False, parted, False])) if parted.any() else ()
+        for first, last in np.reshape(runs, (-1, 2)):
+            yield column, ends[first], ends[last + 1]

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from itertools import combinations_with_replacement
-from typing import Any
 
 import numpy as np
-from sklearn.tree import DecisionTreeRegressor
 
 from causalviz.data.encoding import Floats
 from causalviz.data.sample import Sample, sum_within
 from causalviz.nuisance.basis import Expansion, Part
 from causalviz.nuisance.design import Design
+from causalviz.nuisance.ridge import solver
+from causalviz.nuisance.tree import BINS, Split, grow, passing
 from causalviz.thresholds import CHECK_ROWS, GATE_ROWS, PRODUCT_SCORE, RULE_SCORE, TREE_SCORE
+
+#: So many rows of a few dozen terms stay in the processor's cache.
+_CACHED_ROWS = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +31,7 @@ class Products:
 
     def __call__(self, rows: Expansion) -> Floats:
         factors, (a, b, c) = rows.factors, self.places.T
-        return (factors[a] * factors[b] * factors[c]).astype(float)
+        return factors[a] * factors[b] * factors[c]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,24 +65,20 @@ class Rules:
     """
 
     products: Products
-    tree: DecisionTreeRegressor
+    splits: list[Split]
     nodes: np.ndarray
 
     def __len__(self) -> int:
         return len(self.nodes)
 
     def __call__(self, rows: Expansion) -> Floats:
-        tree, inputs = self.tree.tree_, _tree_inputs(rows, self.products)
-        passes = np.ones((tree.node_count, rows.count), bool)
-        for node in np.flatnonzero(tree.children_left > 0):  # Parents come first.
-            left = inputs[tree.feature[node]] <= tree.threshold[node]
-            passes[tree.children_left[node]] = passes[node] & left
-            passes[tree.children_right[node]] = passes[node] & ~left
-        return 2.0 * passes[self.nodes]
+        return np.float32(2) * passing(self.splits, _tree_inputs(rows, self.products))[self.nodes]
 
 
 def _tree_inputs(rows: Expansion, products: Products) -> np.ndarray:
-    return np.vstack([rows.stacked("bins"), products(rows)], dtype=np.float32)
+    values = products(rows)
+    bins = np.round(BINS // 2 * (1 + values / (1 + np.abs(values))))
+    return np.vstack([rows.stacked("bins"), bins.astype(np.uint8)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,43 +90,59 @@ class Search:
     design: Design
     residuals: Floats
 
-    @cached_property
+    @property
     def _weights(self) -> Floats:
-        return self.design.weights.sum(axis=0)
+        return self.design.weights
 
     @cached_property
-    def _pull(self) -> Floats:
-        return self._weights * self.residuals
+    def _pull(self) -> np.ndarray:
+        pull = self._weights * self.residuals
+        return (pull / (np.abs(pull).max() or 1.0)).astype(np.float32)
 
-    def _screen(self, parents: np.ndarray, factors: np.ndarray) -> Floats:
-        """Give the z-score of each product, as if the fit explained none of it."""
-        weighted = parents * self._pull.astype(np.float32)
-        sums = weighted @ factors.T
-        weighted *= weighted
-        return np.abs(sums) / np.sqrt(weighted @ (factors * factors).T + 1e-30)
+    def _screen(self, factors: np.ndarray, leading: int = 0) -> Floats:
+        """Give the z-score of each product of two, as if the fit explained none of it.
+
+        With `leading`, give instead each product of three of which two are among so many first.
+        """
+        count = len(factors)
+        sums = np.zeros((2, leading, leading, count) if leading else (2, count, count), np.float32)
+        for start in range(0, len(self._pull), _CACHED_ROWS):
+            block, pull = (own[..., start : start + _CACHED_ROWS] for own in (factors, self._pull))
+            weighted, squares = block[: leading or None] * pull, block * block
+            for place in range(leading or 1):
+                own, total = weighted, sums
+                if leading:
+                    own, total = (
+                        own[: place + 1] * block[place],
+                        sums[:, place, : place + 1, place:],
+                    )
+                total[0] += own @ block[place:].T
+                own *= own
+                total[1] += own @ squares[place:].T
+        return np.abs(sums[0]) / np.sqrt(sums[1] + 1e-30)
 
     @cached_property
     def pair_scores(self) -> Floats:
-        return self._screen(self.rows.factors, self.rows.factors)
+        return self._screen(self.rows.factors)
 
-    def products(self, least: float = PRODUCT_SCORE) -> Products:
-        """Screen all pairs, and triples that hold two of the leading columns (Friedman 1991)."""
-        factors = self.rows.factors
-        leading = np.argsort(-self.pair_scores.max(axis=1)[1:], kind="stable")[:12] + 1
-        first, second = np.array([*combinations_with_replacement(leading, 2)]).T
-        scores = np.vstack(
-            [self.pair_scores[1:], self._screen(factors[first] * factors[second], factors)]
-        )
-        first = np.append(np.zeros(len(factors) - 1, int), first)
-        second = np.append(np.arange(1, len(factors)), second)
-        parent, third = np.unravel_index(np.argsort(-scores, axis=None)[:60], scores.shape)
-        ranked = np.sort(np.column_stack([first[parent], second[parent], third]))
+    def products(self, *, many: bool) -> Products:
+        """Screen all pairs, and triples that hold two of the leading columns (Friedman 1991).
+
+        The best few are tested; and if `many` are wanted and the screen shows more, then those too.
+        """
+        order = np.argsort(-self.pair_scores.max(axis=1)[1:], kind="stable") + 1
+        triples = self._screen(self.rows.factors[order], min(12, len(order)))
+        pairs = np.triu(self.pair_scores)
+        pairs[0, 0] = 0
+        scores = np.append(pairs[pairs > 0], triples[triples > 0])
+        places = np.vstack([np.argwhere(pairs[None] > 0), order[np.argwhere(triples > 0)]])
+        best = np.argsort(-scores)[:60]
         # The fit explains part of a product of related columns, which hides it from the screen.
-        for count in (4, 60):
-            places = np.unique(ranked[:count], axis=0)
-            if not len(found := places[self._clear(Products(places)(self.rows), least)]):
+        for count in (4, 60)[: 1 + many]:
+            tried = Products(np.unique(np.sort(places[best[:count]]), axis=0))
+            if not len(found := tried.places[self._clear(tried(self.rows), PRODUCT_SCORE)]):
                 break
-            if scores[parent[count - 1 :], third[count - 1 :]].max(initial=0) < least:
+            if scores[best[count:]].max(initial=0) < PRODUCT_SCORE:
                 break
         return Products(found)
 
@@ -153,9 +168,10 @@ class Search:
     def _has_steps(self, fitted: Floats | None) -> bool:
         """Look for a step in a number or in the fit so far, or for a corner of two columns."""
         corners, waves = self.rows.stacked("corners"), self.rows.waves
-        if self._screen(corners, corners).max(initial=0) > TREE_SCORE:
+        if self._screen(corners).max(initial=0) > TREE_SCORE:
             return True
-        pull, squares = self._pull, self._pull**2
+        pull = self._pull.astype(float)
+        squares = pull**2
         if fitted is not None and fitted.std() > 0:
             codes = (4 * (fitted - fitted.mean()) / fitted.std()).clip(-12, 12).astype(int) + 12
             scores = np.bincount(codes, pull) ** 2 / (np.bincount(codes, squares) + 1e-300)
@@ -163,50 +179,70 @@ class Search:
                 return True
         for part in self.rows.parts:
             if part.place is not None:
-                steps, codes = _steps(part, waves), part.bins[0].astype(np.intp)
-                sums, spread = np.bincount(codes, pull, 251), np.bincount(codes, squares, 251)
-                if (
-                    (steps @ sums) ** 2 > TREE_SCORE**2 * (steps**2 @ spread + 1e-9 * spread.sum())
-                ).any():
+                (steps, sizes), codes = _steps(part, waves), part.bins[0].astype(np.intp)
+                sums, spread = (
+                    np.bincount(codes, v, BINS).astype(np.float32) for v in (pull, squares)
+                )
+                if ((steps @ sums) ** 2 > TREE_SCORE**2 * (sizes @ spread)).any():
                     return True
         return False
 
     def rules(self, target: Floats, products: Products) -> Rules:
         """Grow a small tree on `target`, and keep the nodes that the fit has missed."""
-        tree = DecisionTreeRegressor(max_leaf_nodes=10, min_samples_leaf=10, random_state=0)
-        drawn = self.sample.draw(CHECK_ROWS, self._weights > 0)
-        tree.fit(_tree_inputs(self.rows, products)[:, drawn].T, target[drawn], self._weights[drawn])
-        nodes = np.arange(1, tree.tree_.node_count)
-        clear = self._clear(Rules(products, tree, nodes)(self.rows), RULE_SCORE)
-        return Rules(products, tree, nodes[clear])
+        drawn, bins = (
+            self.sample.draw(CHECK_ROWS, self._weights > 0),
+            _tree_inputs(self.rows, products),
+        )
+        splits = grow(bins.take(drawn, axis=1), target[drawn], self._weights[drawn], 10, 10)
+        clear = self._clear(passing(splits, bins)[1:].astype(np.float32), RULE_SCORE)
+        return Rules(products, splits, clear + 1)
 
-    def _clear(self, terms: Floats, least: float) -> np.ndarray:
-        """Pick terms by a score test that neither heavy tails nor clusters can inflate."""
-        gram = self.design.gram
-        slopes: Any = np.linalg.solve(
-            gram + np.eye(len(gram)), self.design.times(terms * self._weights).T
+    def _clear(self, terms: np.ndarray, least: float) -> np.ndarray:
+        """Pick terms by a score test that neither heavy tails nor clusters can inflate.
+
+        Each is tested beside those picked before it (forward selection), so that one strong term
+        does not bring in all its likenesses.
+        """
+        weights = self._weights.astype(np.float32)
+        terms = terms - self.design.rough.fitted(
+            self._solve(self.design.rough.times(terms * weights).T).T
         )
-        sums = sum_within(
-            ((terms - self.design.fitted(slopes.T)) * self._pull).T, self.sample.clusters
+        sums = sum_within((terms * self._pull).T, self.sample.clusters)
+        gram, spread, totals = (
+            own.astype(float) for own in ((terms * weights) @ terms.T, sums.T @ sums, sums.sum(0))
         )
-        scores = np.abs(sums.sum(axis=0)) / np.sqrt(np.einsum("ij,ij->j", sums, sums) + 1e-300)
-        best = np.argsort(-scores)[:10]
-        return best[scores[best] > least]
+        mix, picked, rounding = np.eye(len(terms)), list[int](), 1e-4 * np.diag(spread) + 1e-300
+        while len(picked) < min(10, len(terms)):
+            variances = np.sum(mix @ spread * mix, axis=1).clip(0) + rounding
+            scores = np.abs(mix @ totals) / np.sqrt(variances)
+            if scores[best := int(np.argmax(scores > scores.max() - 1e-3))] <= least:
+                break
+            picked.append(best)
+            shared = mix @ gram @ mix[best]
+            mix = mix - np.outer(shared / shared[best], mix[best])
+        return np.array(picked, int)
+
+    @cached_property
+    def _solve(self) -> Callable[[Floats], Floats]:
+        return solver(self.design.gram + np.eye(len(self.design.gram)))
 
 
 def _steps(part: Part, waves: int) -> Floats:
-    """Give, as cuts by bins, what a column's own smooth terms leave of a step at each cut."""
+    """Give, as cuts by bins, what a column's smooth terms leave of each step; and its square."""
     if waves not in part.cache:
         assert part.place is not None
         codes = part.bins[0]
-        counts = np.bincount(codes, minlength=251)
+        counts = np.bincount(codes, minlength=BINS)
         line, place = (
-            np.bincount(codes, v, 251) / counts.clip(1) for v in (part.lines[0], part.place)
+            np.bincount(codes, v, BINS) / counts.clip(1) for v in (part.lines[0], part.place)
         )
-        terms = np.vstack([np.ones(251), line, *Part(part.column, line[None], place).curves(waves)])
-        steps = np.tri(251)[counts > 0]
+        terms = np.vstack(
+            [np.ones(BINS), line, *Part(part.column, line[None], place).curves(waves)]
+        )
+        steps = np.tri(BINS)[counts > 0]
         slopes = np.linalg.lstsq((terms * counts) @ terms.T, (terms * counts) @ steps.T)[0]
-        part.cache[waves] = (steps - slopes.T @ terms).astype(np.float32)
+        left = steps - slopes.T @ terms
+        part.cache[waves] = np.array([left, left**2 + 1e-9], np.float32)
     return part.cache[waves]
 
 
@@ -215,8 +251,9 @@ def most_telling(
 ) -> list[str]:
     """Name the few columns that best account for `target` in a tree, the most telling first."""
     rows = Expansion.of(sample, names)
-    if not (bins := rows.stacked("bins")[:, drawn].T).size:
+    if not (bins := rows.stacked("bins")[:, drawn]).size:
         return list(names)
-    tree = DecisionTreeRegressor(max_leaf_nodes=24, min_samples_leaf=5, random_state=0)
-    gains = np.bincount(rows.owners, tree.fit(bins, target[drawn]).feature_importances_)
+    gains = np.zeros(len(names))
+    for split in grow(bins.astype(np.uint8), target[drawn], np.ones(len(drawn)), 24, 5):
+        gains[rows.owners[split.column]] += split.gain
     return [names[i] for i in np.argsort(-gains)[:4] if gains[i] >= gains.max() / 20]

@@ -15,7 +15,7 @@ import numpy as np
 from causalviz.data.encoding import ColumnType, Flags, Floats, normal_scores
 from causalviz.data.sample import Sample, effective_rows
 from causalviz.nuisance.basis import Expansion
-from causalviz.nuisance.ridge import logistic
+from causalviz.nuisance.logistic import logistic
 from causalviz.results.axis import write_value
 from causalviz.thresholds import ALPHA, CHECK_ROWS, FEWEST_SHOWN, MOST_SUBGROUPS, TREE_SCORE
 
@@ -109,7 +109,7 @@ class Subgroups:
 
     def _counts(self, rows: np.ndarray) -> np.ndarray:
         """Count the rows that meet each pair of clauses."""
-        met = self._bits.view(np.uint8)[:, rows >> 3] >> (rows & 7).astype(np.uint8) & 1
+        met = self._bits.view(np.uint8).take(rows >> 3, axis=1) >> (rows & 7).astype(np.uint8) & 1
         return (met := met.astype(np.float32)) @ met.T
 
     def tell(self, flags: Flags) -> bool:
@@ -143,7 +143,8 @@ class Subgroups:
         if not taken.any():
             return []
         # A few of the taken rows rule out most pairs of clauses, and the bits settle the rest.
-        pairs = np.argwhere((self._counts(self._sample.draw(400, taken)) == 0) & self._worth_trying)
+        free = (self._counts(self._sample.draw(400, taken)) == 0) & self._worth_trying
+        pairs = np.transpose(np.divmod(np.flatnonzero(free), len(free)))
         for words in (slice(64), slice(64, None)):
             pairs = pairs[self._in_both(pairs, taken, words) == 0]
         suspects = []
@@ -159,19 +160,25 @@ class Subgroups:
             suspects.append((group, inside, left, least / rows))
         if weights @ (self._among & ~left) < share * len(left):
             return []
-        return [
-            replace(group, rows=group.rows & self._among)
-            for group, inside, rest, least in suspects
-            if _surprise(self._smooth_chances(taken, rest)[inside]) > least
-        ]
+        found, room = [], np.sum([group.rows & self._among for group, *_ in suspects], axis=0)
+        for group, inside, rest, least in suspects:
+            if _surprise(self._smooth_chances(taken, rest)[inside]) > least:
+                found.append(replace(group, rows=group.rows & self._among))
+            elif weights @ ((room := room - (group.rows & self._among)) > 0) < share * len(left):
+                return []
+        return found
 
     @cached_property
     def _worth_trying(self) -> Flags:
-        """Flag each pair of clauses once, unless it is two cuts of one column that never meet."""
+        """Flag each pair of clauses once, unless it is two cuts of one column that never meet.
+
+        A clause that only a row or two meet, as at a column's extremes, is tried alone.
+        """
         low, high = np.transpose([clause.span for clause in self._clauses])
         names = np.unique([clause.kind.name for clause in self._clauses], return_inverse=True)[1]
         apart = (names[:, None] == names) & ((low[:, None] > high) | (high[:, None] < low))
-        return np.triu(~apart)
+        wide = _count(self._bits) > 2
+        return np.triu(~apart & wide & wide[:, None]) | np.eye(len(wide), dtype=bool)
 
     def _in_both(self, pairs: np.ndarray, rows: Flags, words: slice = slice(None)) -> np.ndarray:
         bits = self._bits[:, words] & _packed(rows)[words]
@@ -182,7 +189,8 @@ class Subgroups:
     def _lines(self) -> Floats:
         rows = Expansion.of(self._sample, self._names)
         ranks = rows.stacked("bins")[rows.curved] / 70  # They follow a skewed column better.
-        return np.vstack([rows.factors[1:], ranks]).T
+        lines = np.vstack([rows.factors[1:], ranks])
+        return lines - lines.mean(axis=1, keepdims=True)
 
     @cached_property
     def _position(self) -> Floats:
@@ -190,13 +198,14 @@ class Subgroups:
 
     def _smooth_chances(self, taken: Flags, rows: Flags) -> Floats:
         """Carry a logistic fit on some rows over to all. A middle value's chance peaks, too."""
-        lines = self._lines - self._lines[rows].mean(axis=0)
-        gram = lines[rows].T @ lines[rows] + np.eye(lines.shape[1])
-        index = lines @ np.linalg.solve(gram, self._position[rows] @ lines[rows])
+        lines = self._lines
         own, every = self._position[taken], self._position[self._among]
-        middle = every.min() < own.min() and own.max() < every.max()
-        terms = np.column_stack([lines, index**2]) if middle else lines
-        return logistic(terms, taken, self._sample.weights * rows, 1.0)
+        if every.min() < own.min() and own.max() < every.max():
+            kept = (lines := lines - lines @ rows[:, None] / rows.sum()) * rows
+            pulls = kept @ np.where(rows, self._position, 0)
+            index = np.linalg.solve(kept @ kept.T + np.eye(len(lines)), pulls) @ lines
+            lines = np.vstack([lines, index**2])
+        return logistic(lines, taken, self._sample.weights * rows, 1.0)
 
     def _largest(self, taken: Flags, left: Flags, pairs: np.ndarray) -> tuple[Subgroup, int]:
         """Give the largest subgroup that holds no taken row, and how many like it were searched."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -29,7 +29,11 @@ class TargetModel:
     regressor: Any = None
     #: Whether the default regression looks for products and trees.
     search: bool = True
-    cache: dict[Any, Any] = field(default_factory=dict)
+
+    @property
+    def cache(self) -> dict[Any, Any]:
+        """A part of the feature's, so that clearing that frees all of a question's arrays."""
+        return self.feature.cache.setdefault(self, {})
 
     @cached_property
     def usable(self) -> Flags:
@@ -89,7 +93,7 @@ class TargetModel:
 
     def expected(self, given: Names, trees: bool = True) -> Floats:
         """Predict each row at each of `settings`."""
-        return np.column_stack([self._predict(given, at)[int(trees)] for at in self.settings])
+        return np.array([self._predict(given, at)[int(trees)] for at in self.settings]).T
 
     def residuals(self, given: Names, trees: bool = True) -> Floats:
         """Give what is left of the target at each row's own value; NaN if it is not usable."""

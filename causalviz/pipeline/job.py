@@ -14,7 +14,7 @@ from causalviz.checks.selection import WeightsTester
 from causalviz.data.copies import without_copies
 from causalviz.data.encoding import Floats
 from causalviz.data.grid import for_feature
-from causalviz.data.rows import Table
+from causalviz.data.rows import MemoryTable, Table
 from causalviz.data.sample import Sample
 from causalviz.errors import CausalvizError, list_names, unknown_name
 from causalviz.graph import Graph, as_graph
@@ -111,6 +111,11 @@ class Job:
         table = self.table.where(self.options.by, group)
         sample = draw_sample(table, self.graph, self.options.seed, self.options.outcome)
         return replace(self, table=table, sample=sample, group=group, whole=self.table)
+
+    def expect(self, questions: int) -> None:
+        """Say how many features will be asked about, so that the model's trees can prepare."""
+        if self.predictor and self.predictor.path and isinstance(self.table, MemoryTable):
+            self.predictor.path.questions = questions
 
     def option(self, name: str, feature: str) -> Any:
         return for_feature(getattr(self.options, name), feature, self.table.require)

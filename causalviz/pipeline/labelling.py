@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -31,8 +32,8 @@ def explain_feature(job: Job, feature: str) -> Explanation:
 
 def explain_verdict(job: Job, verdict: Verdict) -> Explanation:
     """Estimate, check and label what the graph has been asked."""
-    with one_thread():
-        subject = settle(job, verdict, pose(job, estimand_of(verdict)))
+    with one_thread(), closing(pose(job, estimand_of(verdict))) as problem:
+        subject = settle(job, verdict, problem)
         answer = answer_of(job, subject)
         result = explanation_of(job, subject, answer)
         if not job.compares:
@@ -43,8 +44,8 @@ def explain_verdict(job: Job, verdict: Verdict) -> Explanation:
 
 def check_feature(job: Job, verdict: Verdict) -> tuple[Condition, ...]:
     """Give the conditions that the data add to a verdict, without drawing its curve."""
-    with one_thread():
-        return checked(job, settle(job, verdict, pose(job, estimand_of(verdict))))
+    with one_thread(), closing(pose(job, estimand_of(verdict))) as problem:
+        return checked(job, settle(job, verdict, problem))
 
 
 def answer_of(job: Job, subject: Subject) -> Answer:

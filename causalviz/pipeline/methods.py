@@ -124,7 +124,7 @@ def estimate_of(problem: Problem, grid: Grid | None = None) -> Estimate | None:
     if problem.is_bare and problem.sample.fraction < 1 and same_steps:
         # A bare curve averages over every row, so only its error needs the sample.
         shrink = np.sqrt(problem.sample.fraction) if problem.sample.clusters is None else 1
-        found = replace(found, influence=shrink * found.influence)
+        found = found.with_influence(shrink * found.influence)
         return found.with_values(bare_curve(problem, grid))
     return found
 

@@ -6,13 +6,17 @@ within clusters if there are any, so the interval keeps shrinking as the table g
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
 from dataclasses import replace
 from math import ceil
 
 import numpy as np
 import pandas as pd
 
+from causalviz.checks.designs import experiment_of
+from causalviz.estimators.instrument import Ratio, as_experiment, effects_of, line_of
 from causalviz.data.progress import progress_bar
 from causalviz.data.rows import Rows
 from causalviz.data.sample import Sample
@@ -29,33 +33,42 @@ from causalviz.thresholds import PARTS_AT_ONCE
 
 def is_pooled(job: Job, problem: Problem) -> bool:
     """Tell whether rows beyond the sample are used. Copies in it would fall into several parts."""
-    sample, estimand = job.sample, problem.estimand
+    sample, has_outcome = job.sample, problem.estimand.outcome is not None
     has_copies = len(sample) < round(sample.fraction * job.table.n_rows)
-    plain = estimand.outcome is not None and estimand.instrument is None and not has_copies
-    return plain and problem.sample.fraction < 1 and problem.enough_rows
+    return has_outcome and not has_copies and problem.sample.fraction < 1 and problem.enough_rows
 
 
 def pooled(job: Job, problem: Problem, grid: Grid) -> tuple[Estimate, Misfit | None]:
+    """Estimate a curve on every row. An instrument's two effects are averaged, and then divided."""
+    if problem.estimand.instrument is None:
+        return _averaged(job, problem, partial(estimate_of, grid=grid))
+    population = experiment_of(problem)[0].estimand.population
+
+    def effects(part: Problem) -> Estimate | None:
+        experiment = as_experiment(part).asking(population=population)
+        return effects_of(part, experiment) if experiment.enough_rows else None
+
+    both = _averaged(job, problem, effects)[0].band(problem.sample.clusters)
+    return line_of(problem, grid, Ratio.of(both)), None
+
+
+def _averaged(
+    job: Job, problem: Problem, solve: Callable[[Problem], Estimate | None]
+) -> tuple[Estimate, Misfit | None]:
     """Average the parts' estimates. A value that some parts cannot give comes from the others."""
     bands, shifts, misfits, sums = list[Band](), [], [], None
     starts = None if problem.grid.discrete else stretches(problem)
-    for sample in _parts(job, problem):
-        outcome = job.outcome_values(sample.frame)
-        part = Problem.of(
-            problem.estimand, problem.grid, job.table, sample, outcome, None, problem.regressor
-        )
-        if not part.enough_rows or (estimate := estimate_of(part, grid)) is None:
+    for part in _parts(job, problem):
+        if not part.enough_rows or (estimate := solve(part)) is None:
             continue
-        known = np.diag(1.0 * np.isfinite(estimate.values))
+        sample, known = part.sample, np.diag(1.0 * np.isfinite(estimate.values))
         own = estimate.with_values(np.nan_to_num(estimate.values)).combine(known)
-        if sample.clusters is not None:  # A cluster lies in several parts.
+        if sample.clusters is None:
+            band = replace(own, shift=0 * own.shift).band(None)
+        else:  # A cluster lies in several parts.
             labels = sample.frame[sample.cluster_column].astype(object)
             more = pd.DataFrame(own.influence).groupby(labels.to_numpy()).sum()
-            sums, own = (
-                more if sums is None else sums.add(more, fill_value=0),
-                replace(own, influence=own.influence[:0]),
-            )
-        band = replace(own, shift=0 * own.shift).band(None) if len(own.influence) else own.point
+            sums, band = more if sums is None else sums.add(more, fill_value=0), own.point
         bands.append(replace(band, centre=estimate.values))
         shifts.append(own.shift)
         if estimate.residuals is not None and starts is not None:
@@ -77,13 +90,12 @@ def pooled(job: Job, problem: Problem, grid: Grid) -> tuple[Estimate, Misfit | N
         np.mean(biases, axis=0) if biases else None,
     )
     # The rows of the sample keep their places, so that a model's curve can be compared.
-    estimate = Estimate(
-        point, np.zeros((len(problem.sample), len(counts))), np.sum(shifts, axis=0) @ shares
-    )
+    estimate = Estimate.apart(point, len(problem.sample))
+    estimate = replace(estimate, shift=np.sum(shifts, axis=0) @ shares)
     return estimate, _mean_misfit(list(filter(None, misfits)))
 
 
-def _parts(job: Job, problem: Problem) -> Iterator[Sample]:
+def _parts(job: Job, problem: Problem) -> Iterator[Problem]:
     """Deal the rows into parts no larger than the sample, and fetch several in each pass."""
     table, seed = job.table, job.options.seed
     count = ceil(table.n_rows / len(problem.sample))
@@ -97,7 +109,11 @@ def _parts(job: Job, problem: Problem) -> Iterator[Sample]:
             rows: Rows = table.take(positions)
             for part in range(first, min(first + PARTS_AT_ONCE, count)):
                 own = rows.take(dealt[positions] == part)
-                yield Sample.of(own, job.sample.columns.names, seed, table.source.cluster_column)
+                sample = Sample.of(own, job.sample.columns.names, seed, table.source.cluster_column)
+                outcome = job.outcome_values(sample.frame)
+                posed = Problem.of(problem.estimand, problem.grid, table, sample, outcome, None, problem.regressor)
+                with closing(posed):
+                    yield posed
                 bar.update()
 
 

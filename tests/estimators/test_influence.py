@@ -57,5 +57,5 @@ def test_a_difference_of_estimates_has_the_error_of_the_differences():
 
 def test_the_interval_spans_the_other_fit():
     estimate = Estimate.mean(np.random.default_rng(0).normal(size=(500, 1)), np.ones(500))
-    band = Estimate(estimate.point, estimate.influence, np.array([3.0])).band(None)
+    band = Estimate(estimate.point, estimate.factors, np.array([3.0])).band(None)
     assert band.upper > estimate.band(None).upper + 3

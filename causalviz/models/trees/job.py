@@ -42,6 +42,7 @@ class Job:
 
     They come as one array for each setting, of outputs by cells by rows. With `picks`, a row has
     only the cells listed for it. If `summed`, the rows of a block are added up into one.
+    With several `questions`, as many like jobs are to come on the same rows.
     """
 
     def __init__(
@@ -53,7 +54,9 @@ class Job:
         to_log_odds: Rescale | None,
         equal_weights: bool,
         picks: Sequence[np.ndarray] | None,
+        questions: int = 1,
     ) -> None:
+        self._questions = questions
         self.model, self.frame, self._link = model, frame, model.ensemble.link
         if self._link == "logistic" and to_log_odds is not None:
             # The score is the log-odds, and stays exact where a probability rounds to 1.
@@ -100,7 +103,8 @@ class Job:
     def _predict(
         self, rows: slice | np.ndarray, matrix: np.ndarray, link: Link, summed: bool
     ) -> list[np.ndarray]:
-        ensemble, answers = self.model.ensemble, self.model.splits.answer(matrix)
+        place = rows.start if isinstance(rows, slice) and self._questions > 1 else None
+        ensemble, answers = self.model.ensemble, self.model.answer(matrix, place)
         predictions = {}
         for group, cells in self._rounds:
             if self.picks is None:
@@ -164,7 +168,9 @@ class Job:
         elif not self.summed:
             # The words are then unpacked, and each leaf that a row reaches is added to its cells.
             words = 3 * words + n_trees * n_rows * self.sizes.sum() / 50
-        if words <= (_MOST_WORDS_FOR_FEW_ROWS if n_rows <= _FEW_ROWS else _MOST_WORDS):
+        if words * self._questions <= (
+            _MOST_WORDS_FOR_FEW_ROWS if n_rows <= _FEW_ROWS else _MOST_WORDS
+        ):
             if self.picks is not None:
                 raise Unsupported("too few predictions to load numba for")
             return kernel

@@ -67,6 +67,8 @@ class TreePath:
     to_log_odds: Rescale | None
     convert: Callable[[pd.DataFrame], Any] | None
     threads: int | None = None
+    #: How many features will be asked about in turn, and so share the cost of loading numba.
+    questions: int = 1
     _prepared: PreparedModel | None = field(default=None, repr=False)
 
     def sums(
@@ -123,7 +125,7 @@ class TreePath:
         n_plain = sum(own.size for own in picks) if picks else len(frame) * sum(map(len, settings))
         with falling_back(self.model):
             least = predictions_to_read(split_pipeline(self.model)[1])
-            if n_plain < max(least, _LEAST_PICKS if picks else 0):
+            if n_plain < max(least, _LEAST_PICKS / self.questions if picks else 0):
                 return None
             if self._prepared is None:
                 self._prepared = PreparedModel(
@@ -136,6 +138,7 @@ class TreePath:
                 to_log_odds=self.to_log_odds,
                 equal_weights=equal_weights,
                 picks=picks,
+                questions=self.questions,
             )
             verify(job, self.predict)
             return job

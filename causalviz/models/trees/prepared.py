@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from causalviz.models.shortcuts import Unsupported, users_code
-from causalviz.models.trees.bitsets import Splits
+from causalviz.models.trees.bitsets import Answers, Splits
 from causalviz.models.trees.pipeline import split_pipeline, trace
 from causalviz.models.trees.reading import read_ensemble
+
+_KEPT_BYTES = 2**26
 
 
 class PreparedModel:
@@ -28,8 +30,20 @@ class PreparedModel:
         self.n_outputs = len(outputs)
         self.ensemble = read_ensemble(estimator, outputs)
         self.splits = Splits(self.ensemble.nodes)
+        self._answered: dict[int | None, tuple[bytes, Answers]] = {}
         order = self.ensemble.column_order
         self.sources = sources if order is None else [sources[column] for column in order]
+
+    def answer(self, matrix: np.ndarray, place: int | None) -> Answers:
+        """Answer the splits, and keep the answers if the block has a `place` among the first."""
+        kept = self._answered.get(place)
+        if kept is not None and kept[0] == matrix.tobytes("F"):
+            return kept[1]
+        answers = self.splits.answer(matrix)
+        row_bytes = (answers.sets.nbytes + answers.of_node.nbytes + matrix.nbytes) / len(matrix)
+        if place is not None and (place + len(matrix)) * row_bytes < _KEPT_BYTES:
+            self._answered[place] = matrix.tobytes("F"), answers
+        return answers
 
     def encode(self, frame: pd.DataFrame) -> np.ndarray:
         """Give the numbers that the splits compare."""
