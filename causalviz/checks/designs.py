@@ -72,7 +72,7 @@ def instrument_overlap(problem: Problem) -> Support:
     if grid.discrete:
         supported = np.isin(np.arange(len(grid)), feature.common)
     else:
-        supported = near_rows(feature.values[feature.known], grid.points)
+        supported = near_rows(feature.ordered(), grid.points)
     return Support(
         supported, Condition.holds("overlap", f"{name} varies among like rows, and {moves}")
     )

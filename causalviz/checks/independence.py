@@ -138,7 +138,9 @@ class _Residuals:
                 if left.shape[1] == 1 and self._is_numeric(name):
                     rank = middle_ranks(left[:, 0])
                     left = self._regress_out(
-                        chebvander(np.cos(np.pi * rank), 5)[:, 1:], name, trees
+                        chebvander(np.cos(np.pi * rank), 5)[:, 1:].astype(float, copy=False),
+                        name,
+                        trees,
                     )
             self._known[key] = _whiten(left, self.weights)
         return self._known[key]
@@ -170,8 +172,10 @@ class _Residuals:
             left = targets - np.transpose([learner.fit(own).held_out[1] for own in targets.T])
         else:
             left = targets - learner.quick(targets, tuned=trees)
-        own_seed = [self.sample.seed, self.columns.names.index(name), targets.shape[1]]
-        noise = np.random.default_rng(own_seed).normal(size=targets.shape)
+        seed = self.sample.seed, self.columns.names.index(name), targets.shape[1]
+        noise = self.sample.recall(
+            ("noise", seed), lambda: np.random.default_rng(seed).normal(size=targets.shape)
+        )
         whole = np.ascontiguousarray(targets.T).var(axis=1)
         bent = (whole - np.sum((lines.T @ targets) ** 2, axis=0) / len(targets)).clip(0)
         return left + (JITTER * np.sqrt(bent) + 1e-4 * np.sqrt(whole)) * noise

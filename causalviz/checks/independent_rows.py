@@ -98,11 +98,7 @@ def _grouping(sample: Sample, columns: Encoded, name: str) -> Grouping:
 
 
 def _order(sample: Sample, columns: Encoded, name: str) -> np.ndarray:
-    def order() -> np.ndarray:
-        shuffled = np.random.default_rng(0).permutation(len(sample))
-        return shuffled[columns[name][shuffled].argsort()]
-
-    return sample.recall(("order", name), order)
+    return sample.recall(("order", name), lambda: sample.order_of(columns[name]))
 
 
 def _in_runs(
@@ -181,7 +177,7 @@ def _detrended(residuals: Floats, columns: Encoded, knots: int) -> Floats:
     for kind, values in zip(columns.types, columns.values.T, strict=True):
         if kind.levels is None and not np.isnan(values).all():
             terms.append(
-                Splines(values[~np.isnan(values)]).cubic(int(np.clip(knots, 2, 5)))(values)
+                Splines(np.sort(values[~np.isnan(values)])).cubic(int(np.clip(knots, 2, 5)))(values)
             )
     design = np.hstack(terms)
     return residuals - design @ np.linalg.lstsq(design.T @ design, design.T @ residuals)[0]

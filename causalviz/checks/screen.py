@@ -14,7 +14,7 @@ from causalviz.estimators.problem import Problem
 from causalviz.nuisance.feature import Names
 from causalviz.nuisance.groups import grouping_by
 from causalviz.nuisance.learner import Learner
-from causalviz.nuisance.search import Search
+from causalviz.nuisance.screening import Screen
 from causalviz.thresholds import ALPHA, MOST_LEVELS, TREE_SCORE
 
 
@@ -49,7 +49,8 @@ def _tell(
     new = np.array([part.column.name in extras for part in learner.rows.parts] + [False])[
         design.owners
     ]
-    moments = design.moments(np.vstack([residuals, np.where(rows, other, 0)])).sum(axis=0)
+    both = residuals, np.where(rows, other, 0)[None]
+    moments = np.vstack([design.moments(own).sum(axis=0) for own in both])
     # What the other terms leave of the extras'.
     known = np.linalg.solve(
         gram[np.ix_(~new, ~new)] + 1e-6 * np.eye(np.sum(~new)), gram[np.ix_(~new, new)]
@@ -65,8 +66,8 @@ def _tell(
         if min(*chdtrc(terms.sum(), whole / noise), *chdtrc(1, along / noise)) < ALPHA:
             return True
     for left in residuals:
-        search = Search(sample, learner.rows, design, left)
-        if search.pair_scores.max() > TREE_SCORE or search.needs_trees():
+        screen = Screen(learner.rows, weights, left)
+        if screen.pair_scores.max() > TREE_SCORE or screen.needs_trees():
             return True
         for name in extras:
             shared = grouping_by(sample, name)

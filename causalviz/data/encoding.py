@@ -99,18 +99,23 @@ def encode(frame: pd.DataFrame, types: Sequence[ColumnType] | None = None) -> En
     return Encoded(values, tuple(types))
 
 
-def normal_scores(values: Floats) -> Floats:
+def normal_scores(values: Floats, order: np.ndarray | None = None) -> Floats:
     """Replace values by the normal quantiles of their ranks, which no skew or outlier affects."""
-    return ndtri(middle_ranks(values))
+    return ndtri(middle_ranks(values, order))
 
 
-def middle_ranks(values: Floats) -> Floats:
+def middle_ranks(values: Floats, order: np.ndarray | None = None) -> Floats:
     """Give the share of values below each, counting half of its ties; NaN for a missing one."""
-    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
-    ordered, ranks = values[order], np.full(len(values), np.nan)
-    bounds = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1], True][: len(order) + 1])
-    ranks[order] = np.repeat(bounds[1:] + bounds[:-1], np.diff(bounds)) / (2 * max(len(order), 1))
+    order = (np.argsort(values) if order is None else order)[: np.count_nonzero(~np.isnan(values))]
+    counts, ranks = runs_of(values[order])[1], np.full(len(values), np.nan)
+    ranks[order] = np.repeat(np.cumsum(counts) - counts / 2, counts) / max(len(order), 1)
     return ranks
+
+
+def runs_of(ordered: Floats) -> tuple[Floats, np.ndarray]:
+    """Give the distinct values among sorted ones, and how many there are of each."""
+    bounds = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1], True][: len(ordered) + 1])
+    return ordered[bounds[:-1]], np.diff(bounds)
 
 
 def tail_limits(values: Floats) -> Floats:

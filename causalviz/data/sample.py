@@ -118,6 +118,11 @@ class Sample:
     def as_table(self) -> Table:
         return MemoryTable(Rows(self.frame, self.weights), Source(weighted=True))
 
+    def order_of(self, values: Floats) -> np.ndarray:
+        """Sort the rows by some values, with ties in a random order and missing ones last."""
+        shuffled = self.recall("ties", lambda: np.random.default_rng(0).permutation(len(self)))
+        return shuffled[np.argsort(values[shuffled])]
+
     def draw(self, most: int, among: np.ndarray | None = None) -> np.ndarray:
         """Pick up to `most` row numbers at random, in order, from those flagged in `among`."""
         rows = np.arange(len(self)) if among is None else np.flatnonzero(among)

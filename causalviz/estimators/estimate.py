@@ -121,7 +121,12 @@ class Estimate:
             if id(own) in factors:  # So that an estimate less itself is exactly nothing.
                 mix = np.add(*(same if m is None else m for m in (factors[id(own)][1], mix)))
             factors[id(own)] = own, mix
-        return Estimate(point, tuple(factors.values()), self.shift + other.shift, np.sum(left, axis=0) if left else None)
+        return Estimate(
+            point,
+            tuple(factors.values()),
+            self.shift + other.shift,
+            np.sum(left, axis=0) if left else None,
+        )
 
     def __sub__(self, other: Estimate) -> Estimate:
         left = None if other.residuals is None else -other.residuals

@@ -51,7 +51,7 @@ def _feature_basis(problem: Problem, count: int) -> tuple[Floats, Basis]:
     feature = problem.feature
     if (levels := feature.levels) is not None:
         return 1.0 * levels, lambda values: 1.0 * (values[:, None] == levels)
-    splines = Splines(feature.values[feature.known])
+    splines = Splines(feature.ordered())
     return splines.knots(count), splines.cubic(count)
 
 
@@ -67,7 +67,7 @@ class _Regression:
         self._own = (
             self._bend
             if feature.levels is not None
-            else Splines(values[feature.known]).dose(FRONT_DOOR_KNOTS[2])
+            else Splines(np.sort(values[feature.known])).dose(FRONT_DOOR_KNOTS[2])
         )
         self.natural = self._bend(values) * feature.known[:, None]
         given, usable = (*adjust_for, *before), self.natural.any(axis=1) & ~np.isnan(target)

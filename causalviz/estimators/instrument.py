@@ -66,14 +66,20 @@ class Ratio:
     lower: float
     upper: float
     strength: float
+
     @classmethod
     def of(cls, effects: Band) -> Ratio:
         """Find the slopes that a test of "outcome less slope times feature is unmoved" accepts."""
-        (outcome, feature), critical = effects.centre, stdtrit(min(effects.freedom, 1e9), 0.975) ** 2
+        (outcome, feature), critical = (
+            effects.centre,
+            stdtrit(min(effects.freedom, 1e9), 0.975) ** 2,
+        )
         (c, b), (_, a) = np.outer(effects.centre, effects.centre) - critical * effects.covariance
         half = np.sqrt(max(b**2 - a * c, 0)) / a if a > 0 else np.nan
         strength = feature**2 / (effects.covariance[1, 1] + 1e-300)
-        return cls(outcome / (feature or np.nan), b / (a or 1) - half, b / (a or 1) + half, strength)
+        return cls(
+            outcome / (feature or np.nan), b / (a or 1) - half, b / (a or 1) + half, strength
+        )
 
 
 def effects_of(problem: Problem, experiment: Problem) -> Estimate:

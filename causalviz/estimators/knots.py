@@ -26,6 +26,7 @@ from causalviz.thresholds import (
 )
 
 Jumps = tuple[float, ...]
+_READINGS = 4_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +91,17 @@ class Chooser:
         cuts = cuts[(cuts >= FEWEST_AT_LEVEL) & (cuts < len(order) - FEWEST_AT_LEVEL)]
         if not len(cuts):
             return np.nan, 0.0
-        below = fit.design.T.take(order, axis=1)
-        below *= weights
-        np.cumsum(below, axis=1, out=below)
-        left = np.cumsum(weights) - np.einsum("ji,ji->i", fit.inverse @ below, below)
+        # What the fit leaves of a step changes slowly along the rows, so it is read at some only.
+        starts = np.arange(0, len(order), 1 + len(order) // _READINGS)
+        below = csr_array(
+            (weights, order, np.append(starts, len(order))), (len(starts), len(fit.design))
+        )
+        below = np.cumsum([below @ own for own in fit.design.T], axis=1)
+        explained = np.einsum("ji,ji->i", fit.inverse @ below, below)
+        ends = np.append(starts[1:], len(order)) - 1
+        left = np.interp(
+            np.arange(len(order)), np.r_[-1, ends], np.r_[0, np.cumsum(weights)[ends] - explained]
+        )
         variance = (weights @ residuals**2 + 1e-12 * np.nanvar(self.target)) / self._rows
         scores = np.cumsum(weights * residuals) ** 2 / (
             left.clip(0.1 / len(order)) * variance + 1e-300

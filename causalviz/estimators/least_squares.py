@@ -32,6 +32,7 @@ class LeastSquares:
     ) -> None:
         self._noisy = noisy
         self._span = span
+        self._last: tuple[Floats, Floats, Floats] | None = None
         self.weights, self._clusters, self._groupings = weights / weights.sum(), clusters, groupings
         self._raw = self._fitted_rows(design)
         self.design = self._within(self._raw)
@@ -52,12 +53,18 @@ class LeastSquares:
         return within(values, self._groupings, self.weights) + self.weights @ values
 
     def coefficients(self, target: Floats) -> Floats:
-        target = self._within(self._fitted_rows(target))
-        return self.inverse @ ((target.T * self.weights) @ self.design).T
+        return self._solved(target)[0]
 
     def residuals(self, target: Floats) -> Floats:
-        left = self._within(self._fitted_rows(target)) - self.design @ self.coefficients(target)
-        return self._fitted_rows(left)
+        return self._solved(target)[1]
+
+    def _solved(self, target: Floats) -> tuple[Floats, Floats]:
+        """Fit a target. The last one's fit is kept, as it is read several times."""
+        if self._last is None or self._last[0] is not target:
+            own = self._within(self._fitted_rows(target))
+            coefficients = self.inverse @ ((own.T * self.weights) @ self.design).T
+            self._last = target, coefficients, self._fitted_rows(own - self.design @ coefficients)
+        return self._last[1:]
 
     def errors(self, residuals: Floats) -> Floats:
         """Scale the residuals to what they would be, had their cluster been left out (HC3).

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.sparse import csr_array
 
-from causalviz.data.encoding import Floats
+from causalviz.data.encoding import Floats, runs_of
 from causalviz.estimators.problem import Problem
 from causalviz.results.band import Band
 from causalviz.results.effect_curve import Misfit
@@ -14,16 +14,17 @@ from causalviz.thresholds import FEWEST_AT_LEVEL, MOST_STRETCHES
 
 def stretches(problem: Problem) -> Floats:
     """Give the value at which each stretch starts. A common value has one to itself."""
-    values = np.sort(problem.feature.values[problem.usable & (problem.members > 0)])
+    values = problem.feature.ordered(problem.usable & (problem.members > 0))
     size = max(FEWEST_AT_LEVEL, len(values) // MOST_STRETCHES)
-    distinct, counts = np.unique(values, return_counts=True)
+    distinct, counts = runs_of(values)
     alone = (counts >= size) | (len(distinct) <= MOST_STRETCHES)
     return np.union1d(values[: len(values) - size + 1 : size], distinct[alone | np.roll(alone, 1)])
 
 
 def misfit_of(problem: Problem, residuals: Floats, starts: Floats) -> Misfit | None:
     """Average the residuals. Their error is about the curve, as a stretch may hold one row."""
-    sample, rows = problem.sample, ~np.isnan(residuals)
+    sample, order = problem.sample, problem.feature.order
+    rows = order[~np.isnan(residuals[order])]
     if len(starts) < 2:
         return None
     values, weights = problem.feature.values[rows], sample.weights[rows]

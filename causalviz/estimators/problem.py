@@ -18,7 +18,7 @@ from causalviz.nuisance.feature import FeatureModel, Names
 from causalviz.nuisance.groups import Grouping
 from causalviz.nuisance.positivity import Positivity
 from causalviz.nuisance.target import TargetModel
-from causalviz.results.grid import Grid, Steps
+from causalviz.results.grid import Grid, Steps, count_below
 from causalviz.thresholds import FEWEST_AT_LEVEL, FEWEST_CLUSTERS, MODELLED_LEVELS
 
 
@@ -140,7 +140,7 @@ class Problem:
         known, points = self.feature.known, self.grid.points
         places: np.ndarray = self.feature.values[known]
         if not self.grid.discrete:
-            places = np.searchsorted((points[1:] + points[:-1]) / 2, places)
+            places = count_below((points[1:] + points[:-1]) / 2, places)
         return np.bincount(places.astype(int), weights[known], len(points)).astype(float)
 
     @cached_property

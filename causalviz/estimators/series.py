@@ -34,7 +34,7 @@ class Scores:
         location = expected[:, 0]
         bounded = np.tanh((location - location.mean()) / (2 * location.std() or 1.0))
         modifiers = uncorrelated(side_by_side(bounded, predicted), weights)
-        controls = side_by_side(modifiers, expected, Splines(location).cubic(5)(location))
+        controls = side_by_side(modifiers, expected, Splines(np.sort(location)).cubic(5)(location))
         return cls(modifiers, uncorrelated(controls, weights))
 
 

@@ -9,17 +9,18 @@ from typing import Any
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from causalviz.data.encoding import Flags, Floats, side_by_side
+from causalviz.data.encoding import Flags, Floats, runs_of, side_by_side
 from causalviz.nuisance.feature import FeatureModel, remembered
+from causalviz.results.grid import count_below
 
 Basis = Callable[[Floats], Floats]
 
 
 class Splines:
-    """Builds bases on the distribution of some values. Each keeps its terms at the points `own`."""
+    """Builds bases on the spread of sorted values. Each keeps its terms at the points `own`."""
 
     def __init__(self, values: Floats, own: Floats | None = None) -> None:
-        self._distinct, self._rows = np.unique(values, return_counts=True)
+        self._distinct, self._rows = runs_of(values)
         self._total = len(values)
         self._own, self._below, self.cache = own, np.cumsum(self._rows), dict[object, Any]()
 
@@ -62,7 +63,7 @@ class Splines:
 def splines_of(feature: FeatureModel, rows: Flags) -> Splines:
     """Give the feature's splines on some rows, which all its fits share."""
     if (key := ("splines", np.packbits(rows).tobytes())) not in feature.cache:
-        feature.cache[key] = Splines(feature.values[rows], feature.filled)
+        feature.cache[key] = Splines(feature.ordered(rows), feature.filled)
     return feature.cache[key]
 
 
@@ -71,9 +72,17 @@ def _cubic(knots: Floats, ends: str, own: Floats | None) -> Basis:
         return lambda x: np.ones((len(x), 1))
     low, span = knots[0], np.ptp(knots)
     splines = CubicSpline((knots - low) / span, np.eye(len(knots)), bc_type=ends)
+    powers = np.ascontiguousarray(splines.c.mT)
 
     def basis(x: Floats) -> Floats:
-        return np.asfortranarray(splines(np.fmin(np.fmax((x - low) / span, 0), 1)))
+        along = np.fmin(np.fmax((x - low) / span, 0), 1)
+        piece = count_below(splines.x[1:-1], along).astype(np.intp)
+        along -= splines.x[piece]
+        values = powers[0].take(piece, axis=1)
+        for power in powers[1:]:  # By Horner's rule, twice as quick as scipy's own call.
+            values *= along
+            values += power.take(piece, axis=1)
+        return values.T
 
     if own is None:
         return basis

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +12,8 @@ from causalviz.data.encoding import Floats
 from causalviz.data.sample import Sample
 from causalviz.nuisance.basis import Column, Expansion
 from causalviz.thresholds import MOST_WAVES
+
+_REMEMBERED_TARGETS = 16
 
 
 class _Folds:
@@ -30,7 +32,7 @@ class _Folds:
 
     def cross(self, a: Floats, b: Floats) -> Floats:
         """Give each fold's products of two sets of dealt terms."""
-        return np.array([_product(a[:, span], b[:, span].T) for span in self.spans])
+        return np.array([product(a[:, span], b[:, span].T) for span in self.spans])
 
     def grams(self, terms: Floats, weights: Floats) -> Floats:
         """Give each fold's weighted products of dealt terms, skipping the rows of no weight."""
@@ -58,8 +60,6 @@ class Design:
         Each row's weight, or 0 if it is left out.
     grams : array
         Folds by terms by terms.
-    before : Design or None
-        The design to which the last terms were added.
     """
 
     terms: _Terms
@@ -69,7 +69,6 @@ class Design:
     owners: np.ndarray
     weights: Floats
     grams: Floats
-    before: Design | None = None
 
     @classmethod
     def of(cls, sample: Sample, rows: Expansion, among: np.ndarray) -> Design:
@@ -92,42 +91,31 @@ class Design:
         """Where `ridge` keeps the factors that serve any target."""
         return []
 
-    @cached_property
-    def _shared(self) -> tuple[Floats, np.ndarray]:
-        """The matrix to pass over, and the terms' places in it. A few are worth copying out."""
-        if 2.5 * len(self.index) < (last := self.index.max() + 1):
-            return self.terms.matrix[self.index], np.arange(len(self.index))
-        return self.terms.matrix[:last], self.index
-
     def moments(self, targets: Floats, known: Floats | None = None) -> Floats:
         """Sum each term times each weighted target, as folds by targets by terms.
 
         Those of the shared terms may be `known`, from a design with fewer of its own.
         """
-        folds, (matrix, places) = self.terms.folds, self._shared
-        dealt = folds.dealt(targets * self.weights)
-        known = folds.cross(dealt, matrix)[..., places] if known is None else known
-        return np.dstack([known[..., : len(places)], folds.cross(dealt, self.own)])
+        dealt = self.terms.folds.dealt(targets * self.weights)
+        known = self.terms.moments(dealt, self.index) if known is None else known
+        return np.dstack([known[..., : len(self.index)], self.terms.folds.cross(dealt, self.own)])
 
     def held_out(self, coefficients: Floats) -> Floats:
-        """Give each row its own fold's values, for folds by targets by the first so many terms."""
-        folds, (matrix, places) = self.terms.folds, self._shared
-        spread, count = np.zeros((*coefficients.shape[:2], len(matrix))), len(places)
-        spread[..., places] = coefficients[..., :count]
-        values = np.hstack(
-            [_product(a, matrix[:, span]) for a, span in zip(spread, folds.spans, strict=False)]
-        )
-        if coefficients.shape[-1] > count:
-            own = zip(coefficients[..., count:], folds.spans, strict=False)
-            values += np.hstack([a @ self.own[:, span] for a, span in own])
-        return folds.restored(values)
+        """Give each row its own fold's values, for folds by targets by the shared terms."""
+        folds, live = self.terms.folds, coefficients.any(axis=(0, 1))
+        matrix, places = self.terms.holding(self.index[live])
+        spread = np.zeros((*coefficients.shape[:2], len(matrix)))
+        spread[..., places] = coefficients[..., live]
+        by_fold = zip(spread, folds.spans, strict=False)
+        return folds.restored(np.hstack([product(own, matrix[:, span]) for own, span in by_fold]))
 
-    @cached_property
-    def rough(self) -> Rough:
-        if self.before is None:
-            return Rough((self.terms.rough[self.index],))
-        added = self.terms.folds.restored(self.own[len(self.before.own) :])
-        return Rough((*self.before.rough.blocks, added.astype(np.float32)))
+    def rough(self, live: np.ndarray) -> np.ndarray:
+        """Give the terms flagged in single precision: enough for a search, and much quicker."""
+        index, own = self.index[live[: len(self.index)]], self.own[live[len(self.index) :]]
+        terms = np.empty((len(index) + len(own), len(self.weights)), np.float32)
+        self.terms.rough.take(index, axis=0, out=terms[: len(index)], mode="clip")
+        terms[len(index) :] = self.terms.folds.restored(own)
+        return terms
 
     def plus(self, terms: Floats, *, together: bool = False) -> Design:
         """Add terms, each with its own penalty unless they are penalised `together`."""
@@ -139,29 +127,11 @@ class Design:
             self,
             own=np.vstack([self.own, dealt]),
             groups=np.append(self.groups, groups),
-            before=self,
             grams=np.block([[self.grams, across.mT], [across, within]]),
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Rough:
-    """A design's terms in single precision: enough for a search, and several times as quick."""
-
-    blocks: tuple[np.ndarray, ...]
-
-    def times(self, vectors: np.ndarray) -> np.ndarray:
-        """Sum each term times each vector over the rows, as vectors by terms."""
-        return np.hstack([_product(vectors, block.T) for block in self.blocks])
-
-    def fitted(self, coefficients: Floats) -> np.ndarray:
-        """Give the rows' values for each row of coefficients."""
-        ends = np.cumsum([len(block) for block in self.blocks[:-1]], dtype=int)
-        parts = np.split(coefficients.astype(np.float32), ends, axis=1)
-        return reduce(np.add, map(_product, parts, self.blocks))
-
-
-def _product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+def product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """For a few rows and a large matrix, BLAS is quicker with one row at a time."""
     if len(rows) > (4 if rows.dtype == np.float32 else 2) or matrix.size < 100_000:
         return rows @ matrix
@@ -178,6 +148,7 @@ class _Terms:
         room = min(1 + (MOST_WAVES + 2) * len(sample.columns.names), 1_000)
         self.matrix, self._size = _with_room(np.ones((1, len(sample))), room), 1
         self.rough = _with_room(np.ones((1, len(sample)), np.float32), room)
+        self._moments: dict[int, Floats] = {}
         self._places: dict[Column, list[int]] = {}
         self._grams, self._done = np.empty((len(self.folds.spans), 0, 0)), 0
 
@@ -196,8 +167,27 @@ class _Terms:
             owners += [owner] * len(own)
         return np.array(index), np.array(groups), np.array(owners)
 
+    def holding(self, index: np.ndarray) -> tuple[Floats, np.ndarray]:
+        """Give a matrix to pass over, and some terms' places in it. A few are worth copying out."""
+        if 2.5 * len(index) < self._size:
+            return self.matrix[index], np.arange(len(index))
+        return self.matrix[: self._size], index
+
+    def moments(self, dealt: Floats, index: np.ndarray) -> Floats:
+        """Multiply dealt vectors by some terms. Most targets come again, with other columns."""
+        if (key := hash(dealt.tobytes())) not in (recent := self._moments):
+            matrix, places = self.holding(index)
+            if places is not index:
+                return self.folds.cross(dealt, matrix)
+            recent[key] = self.folds.cross(dealt, matrix)
+        recent[key] = found = recent.pop(key)
+        if len(recent) > _REMEMBERED_TARGETS:
+            del recent[next(iter(recent))]
+        return found[..., index]
+
     def _add(self, terms: Floats) -> range:
         start, self._size = self._size, self._size + len(terms)
+        self._moments.clear()
         if self._size > len(self.matrix):
             self.matrix, self.rough = (
                 _with_room(old[:start], 2 * self._size) for old in (self.matrix, self.rough)

@@ -76,12 +76,12 @@ class FeatureModel:
         """What is regressed: indicators of the levels; or normal scores, values and squares."""
         if self.levels is not None:
             return 1.0 * (self.values[:, None] == self.levels)
-        scores = normal_scores(self.values)
+        scores = normal_scores(self.values, self.order)
         return np.array([scores, self.values, scores**2]).T
 
     def score_of(self, points: Floats) -> Floats:
         """Give the normal score that a continuous feature has at some points."""
-        ordered, scores = self.values[self.order], self.targets[:, 0][self.order]
+        ordered, scores = self.ordered(), self.targets[:, 0][self.order]
         rank, found = np.argsort(points), np.empty(len(points))
         found[rank] = np.interp(points[rank], ordered, scores)  # In order, the search is short.
         return found
@@ -89,8 +89,11 @@ class FeatureModel:
     @cached_property
     def order(self) -> np.ndarray:
         """The rows that have the feature, from its least value up, with ties in a random order."""
-        shuffled = np.random.default_rng(0).permutation(len(self.values))
-        return shuffled[np.argsort(self.values[shuffled])][: self.known.sum()]
+        return self.sample.order_of(self.values)[: self.known.sum()]
+
+    def ordered(self, rows: Flags | None = None) -> Floats:
+        """Sort the feature's values, in all the rows that have it or in some."""
+        return self.values[self.order if rows is None else self.order[rows[self.order]]]
 
     @remembered
     def _fits(self, given: Names) -> Floats:
@@ -161,9 +164,14 @@ class FeatureModel:
     def lines(self, given: Names) -> Floats:
         return Expansion.of(self.sample, given).factors[1:].T
 
+    @cached_property
+    def position(self) -> Floats:
+        """Each row's normal score among the values."""
+        return self.targets[:, 0] if self.levels is None else normal_scores(self.values)
+
     @remembered
     def subgroups(self, given: Names) -> Subgroups:
-        return Subgroups(self.sample, given, self.values)
+        return Subgroups(self.sample, given, self.position)
 
     @cached_property
     def design_effect(self) -> float:

@@ -22,12 +22,13 @@ class Grouping:
         codes = pd.factorize(labels)[0]
         self.codes = np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
         self.sizes = np.bincount(self.codes)
-        self._cells = np.arange(len(codes))
+        self._cells, self._group_of_cell = None, self.codes
+        self.pairs_by_group = self.sizes * (self.sizes - 1.0)
         if clusters is not None:
             self._cells = pd.factorize(self.codes * (clusters.max() + 1) + clusters)[0]
-        self._group_of_cell = np.empty(self._cells.max() + 1, int)
-        self._group_of_cell[self._cells] = self.codes
-        self.pairs_by_group = self._over_pairs(*[np.bincount(self._cells).astype(float)] * 2)
+            self._group_of_cell = np.empty(self._cells.max() + 1, int)
+            self._group_of_cell[self._cells] = self.codes
+            self.pairs_by_group = self._over_pairs(*[np.bincount(self._cells).astype(float)] * 2)
         self.pairs = self.pairs_by_group.sum()
         # As in an analysis of variance, a test weights each group by its rows and not its pairs.
         self._scale = (self.sizes > 1) / self.sizes
@@ -38,15 +39,17 @@ class Grouping:
 
     def _by_cell(self, residuals: Floats) -> np.ndarray:
         residuals = residuals.clip(*tail_limits(residuals))
-        return np.bincount(self._cells, (residuals - residuals.mean()) / (residuals.std() or 1.0))
+        residuals = (residuals - residuals.mean()) / (residuals.std() or 1.0)
+        return residuals if self._cells is None else np.bincount(self._cells, residuals)
 
     def likeness(self, residuals: Floats) -> tuple[float, float]:
         """Give the intraclass correlation, and the p-value of its being zero."""
         if not self.pairs or not (cells := self._by_cell(residuals)).any():
             return 0.0, 1.0
-        products = self._over_pairs(cells, cells)
-        mean = np.bincount(self._group_of_cell, cells**2) @ self._scale + 1e-12
-        variance = 2 * self._over_pairs(cells**2, cells**2) @ self._scale**2 + 1e-12
+        powers = cells, (squares := cells * cells), squares * squares
+        first, second, fourth = (np.bincount(self._group_of_cell, own) for own in powers)
+        products, mean = first**2 - second, second @ self._scale + 1e-12
+        variance = 2 * (second**2 - fourth) @ self._scale**2 + 1e-12
         total = np.maximum(mean + products @ self._scale, 0)
         return products.sum() / self.pairs, gammaincc(mean**2 / variance, total * mean / variance)
 

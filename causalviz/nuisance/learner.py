@@ -20,10 +20,11 @@ from threadpoolctl import ThreadpoolController
 from causalviz.data.encoding import Encoded, Floats
 from causalviz.data.sample import Sample
 from causalviz.nuisance.basis import Expansion, Part
+from causalviz.nuisance.boosting import boost, booster_inputs
 from causalviz.nuisance.design import Design
 from causalviz.nuisance.ridge import ridge
 from causalviz.nuisance.search import Pairs, Products, Rules, Search
-from causalviz.thresholds import BOOSTING, FEWEST_ROWS, GATE_ROWS, REMEMBERED_CELLS, TRAINING_ROWS
+from causalviz.thresholds import FEWEST_ROWS, GATE_ROWS, REMEMBERED_CELLS, TRAINING_ROWS
 
 Terms = Products | Rules
 
@@ -128,7 +129,7 @@ class Fit:
         if self.terms:
             terms = np.vstack([term(rows) for term in self.terms])
             predictions += self._sum(len(self.owners) + np.arange(len(terms)), terms, folds)
-        inputs = _booster_inputs(rows, predictions[1]) if self.boosters else predictions
+        inputs = booster_inputs(rows, predictions[1]) if self.boosters else predictions
         for fold, booster in enumerate(self.boosters):
             if (held := folds % len(self.boosters) == fold).any():
                 predictions[1, held] += booster.predict(inputs[held])
@@ -235,32 +236,13 @@ class Learner:
             growing.terms,
         )
         if trees and not growing.is_exact:
-            fit = replace(fit, boosters=self._boost((fit.held_out[1] - mean) / scale, target))
-        return fit, pairs
-
-    def _boost(self, fitted: Floats, target: Floats) -> list[HistGradientBoostingRegressor]:
-        """Boost on the residuals for each fold, and give up once the held-out rows gain nothing."""
-        train = self.sample.draw(TRAINING_ROWS, self._among)
-        inputs, left = _booster_inputs(self.rows, fitted)[train], (target - fitted)[train]
-        boosters, gain, folds, weights = (
-            [],
-            0.0,
-            self.sample.folds[train],
-            self.sample.weights[train],
-        )
-        for fold in range(self.sample.folds.max() + 1):
-            if (held := folds == fold).all() or not held.any():
-                return []
-            booster = HistGradientBoostingRegressor(
-                **BOOSTING, early_stopping=True, tol=1e-3 * left.var(), random_state=0
+            fit = replace(
+                fit,
+                boosters=boost(
+                    self.sample, self._among, self.rows, (fit.held_out[1] - mean) / scale, target
+                ),
             )
-            own = weights[~held] if np.ptp(weights) else None
-            booster.fit(inputs[~held], left[~held], own, X_val=inputs[held], y_val=left[held])
-            gain += booster.validation_score_[-1] - booster.validation_score_[0]
-            if gain <= 0:
-                return []
-            boosters.append(booster)
-        return boosters
+        return fit, pairs
 
 
 class _Growing:
@@ -288,9 +270,12 @@ class _Growing:
     def search(self) -> Search:
         """Looks in what the fit on all the rows leaves."""
         design, learner = self._design, self._learner
-        fitted = design.rough.fitted(self.coefficients[-1:])[0]
+        live = (self.coefficients[-1] != 0) | (design.groups < 2)
+        fitted = self.coefficients[-1, live].astype(np.float32) @ (rough := design.rough(live))
         left = (self._target - fitted) * (design.weights > 0)
-        return Search(learner.sample, learner.rows, design, left)
+        return Search(
+            learner.rows, design.weights, left, learner.sample, rough, design.gram[live][:, live]
+        )
 
     @property
     def left(self) -> Floats:
@@ -303,8 +288,3 @@ class _Growing:
     @property
     def is_exact(self) -> bool:
         return bool(self.left.std() < 1e-3)
-
-
-def _booster_inputs(rows: Expansion, fitted: Floats) -> Floats:
-    """Add the fit so far, so that one split can bend a sum of columns."""
-    return np.vstack([rows.stacked("bins"), np.round(125 * np.tanh(fitted / 2))]).T

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalviz.data.encoding import Flags, Floats
+from causalviz.data.encoding import Flags, Floats, runs_of
 from causalviz.data.sample import effective_rows
 from causalviz.nuisance.feature import FeatureModel, Names, remembered
 from causalviz.nuisance.groups import Grouping, acting_as_labels, could_be_labels, fixes, within
@@ -157,7 +157,7 @@ class Positivity:
         if not given:
             return []
         feature, known = self.feature, self.feature.known
-        values, counts = np.unique(feature.values[known], return_counts=True)
+        values, counts = runs_of(feature.ordered())
         found = []
         if counts.max() >= SMALLEST_SUBGROUP * known.sum():
             found += self.never(given, feature.values != values[counts.argmax()])
@@ -181,9 +181,16 @@ class Positivity:
         They do if one of them, or a regression on them all, sorts the fifth of rows just below from
         the fifth just above, but for the share `crossing` of each.
         """
-        feature, drawn = self.feature, np.zeros(len(rows), bool)
-        drawn[feature.sample.draw(CHECK_ROWS, rows)] = True
-        order = feature.order[drawn[feature.order]]
+        drawn = np.zeros(len(rows), bool)
+        drawn[self.feature.sample.draw(CHECK_ROWS, rows)] = True
+        # What is decided but for very few rows is decided but for few, which is asked in any case.
+        found = self._decided(given, drawn.tobytes(), FEW_CROSSING)
+        return self._decided(given, drawn.tobytes(), crossing) if found[1].any() else found
+
+    @remembered
+    def _decided(self, given: Names, drawn: bytes, crossing: float) -> tuple[Floats, Flags]:
+        feature = self.feature
+        order = feature.order[np.frombuffer(drawn, bool)[feature.order]]
         columns = np.hstack([feature.lines(given)[order], feature.expected(given)[order, :2]])
         width, values = max(2 * FEWEST_AT_LEVEL, len(order) // 5), feature.values[order]
         cuts = np.flatnonzero(np.diff(values) > 0) + 1

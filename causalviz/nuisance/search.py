@@ -10,14 +10,12 @@ import numpy as np
 
 from causalviz.data.encoding import Floats
 from causalviz.data.sample import Sample, sum_within
-from causalviz.nuisance.basis import Expansion, Part
-from causalviz.nuisance.design import Design
+from causalviz.nuisance.basis import Expansion
+from causalviz.nuisance.design import product
 from causalviz.nuisance.ridge import solver
+from causalviz.nuisance.screening import Screen
 from causalviz.nuisance.tree import BINS, Split, grow, passing
-from causalviz.thresholds import CHECK_ROWS, GATE_ROWS, PRODUCT_SCORE, RULE_SCORE, TREE_SCORE
-
-#: So many rows of a few dozen terms stay in the processor's cache.
-_CACHED_ROWS = 5_000
+from causalviz.thresholds import CHECK_ROWS, GATE_ROWS, PRODUCT_SCORE, RULE_SCORE
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,48 +80,12 @@ def _tree_inputs(rows: Expansion, products: Products) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
-    """Scores candidate terms against the residuals of a fit on `design`."""
+class Search(Screen):
+    """Picks terms that a fit lacks. `rough` holds those that it has, and `gram` their products."""
 
     sample: Sample
-    rows: Expansion
-    design: Design
-    residuals: Floats
-
-    @property
-    def _weights(self) -> Floats:
-        return self.design.weights
-
-    @cached_property
-    def _pull(self) -> np.ndarray:
-        pull = self._weights * self.residuals
-        return (pull / (np.abs(pull).max() or 1.0)).astype(np.float32)
-
-    def _screen(self, factors: np.ndarray, leading: int = 0) -> Floats:
-        """Give the z-score of each product of two, as if the fit explained none of it.
-
-        With `leading`, give instead each product of three of which two are among so many first.
-        """
-        count = len(factors)
-        sums = np.zeros((2, leading, leading, count) if leading else (2, count, count), np.float32)
-        for start in range(0, len(self._pull), _CACHED_ROWS):
-            block, pull = (own[..., start : start + _CACHED_ROWS] for own in (factors, self._pull))
-            weighted, squares = block[: leading or None] * pull, block * block
-            for place in range(leading or 1):
-                own, total = weighted, sums
-                if leading:
-                    own, total = (
-                        own[: place + 1] * block[place],
-                        sums[:, place, : place + 1, place:],
-                    )
-                total[0] += own @ block[place:].T
-                own *= own
-                total[1] += own @ squares[place:].T
-        return np.abs(sums[0]) / np.sqrt(sums[1] + 1e-30)
-
-    @cached_property
-    def pair_scores(self) -> Floats:
-        return self._screen(self.rows.factors)
+    rough: np.ndarray
+    gram: Floats
 
     def products(self, *, many: bool) -> Products:
         """Screen all pairs, and triples that hold two of the leading columns (Friedman 1991).
@@ -131,7 +93,7 @@ class Search:
         The best few are tested; and if `many` are wanted and the screen shows more, then those too.
         """
         order = np.argsort(-self.pair_scores.max(axis=1)[1:], kind="stable") + 1
-        triples = self._screen(self.rows.factors[order], min(12, len(order)))
+        triples = self.scores(self.rows.factors[order], min(12, len(order)))
         pairs = np.triu(self.pair_scores)
         pairs[0, 0] = 0
         scores = np.append(pairs[pairs > 0], triples[triples > 0])
@@ -149,51 +111,17 @@ class Search:
     def pairs(self, *had: Products | None) -> Pairs:
         """Score the products of two columns, but for those that the fit has."""
         pairs = Pairs(
-            self.pair_scores[1:, 1:], self.rows.owners, int(np.count_nonzero(self._weights))
+            self.pair_scores[1:, 1:], self.rows.owners, int(np.count_nonzero(self.weights))
         )
         return reduce(Pairs.without, filter(None, had), pairs)
-
-    def needs_trees(self, fitted: Floats | None = None) -> bool:
-        """Look at the residuals, and again without their tails if those could drown the rest."""
-        if self._has_steps(fitted):
-            return True
-        limit = 2.5 * np.median(np.abs(self.residuals[self._weights > 0]))
-        tamed = self.residuals.clip(-limit, limit)
-        if np.sum(tamed**2) > np.sum(self.residuals**2) / 2:
-            return False
-        return replace(
-            self, residuals=tamed - self._weights @ tamed / self._weights.sum()
-        )._has_steps(None)
-
-    def _has_steps(self, fitted: Floats | None) -> bool:
-        """Look for a step in a number or in the fit so far, or for a corner of two columns."""
-        corners, waves = self.rows.stacked("corners"), self.rows.waves
-        if self._screen(corners).max(initial=0) > TREE_SCORE:
-            return True
-        pull = self._pull.astype(float)
-        squares = pull**2
-        if fitted is not None and fitted.std() > 0:
-            codes = (4 * (fitted - fitted.mean()) / fitted.std()).clip(-12, 12).astype(int) + 12
-            scores = np.bincount(codes, pull) ** 2 / (np.bincount(codes, squares) + 1e-300)
-            if scores.sum() > len(scores) + TREE_SCORE * np.sqrt(2 * len(scores)):
-                return True
-        for part in self.rows.parts:
-            if part.place is not None:
-                (steps, sizes), codes = _steps(part, waves), part.bins[0].astype(np.intp)
-                sums, spread = (
-                    np.bincount(codes, v, BINS).astype(np.float32) for v in (pull, squares)
-                )
-                if ((steps @ sums) ** 2 > TREE_SCORE**2 * (sizes @ spread)).any():
-                    return True
-        return False
 
     def rules(self, target: Floats, products: Products) -> Rules:
         """Grow a small tree on `target`, and keep the nodes that the fit has missed."""
         drawn, bins = (
-            self.sample.draw(CHECK_ROWS, self._weights > 0),
+            self.sample.draw(CHECK_ROWS, self.weights > 0),
             _tree_inputs(self.rows, products),
         )
-        splits = grow(bins.take(drawn, axis=1), target[drawn], self._weights[drawn], 10, 10)
+        splits = grow(bins.take(drawn, axis=1), target[drawn], self.weights[drawn], 10, 10)
         clear = self._clear(passing(splits, bins)[1:].astype(np.float32), RULE_SCORE)
         return Rules(products, splits, clear + 1)
 
@@ -203,11 +131,10 @@ class Search:
         Each is tested beside those picked before it (forward selection), so that one strong term
         does not bring in all its likenesses.
         """
-        weights = self._weights.astype(np.float32)
-        terms = terms - self.design.rough.fitted(
-            self._solve(self.design.rough.times(terms * weights).T).T
-        )
-        sums = sum_within((terms * self._pull).T, self.sample.clusters)
+        weights = self.weights.astype(np.float32)
+        slopes = self._solve(product(terms * weights, self.rough.T).T).T.astype(np.float32)
+        terms = terms - product(slopes, self.rough)
+        sums = sum_within((terms * self.pull).T, self.sample.clusters)
         gram, spread, totals = (
             own.astype(float) for own in ((terms * weights) @ terms.T, sums.T @ sums, sums.sum(0))
         )
@@ -224,26 +151,7 @@ class Search:
 
     @cached_property
     def _solve(self) -> Callable[[Floats], Floats]:
-        return solver(self.design.gram + np.eye(len(self.design.gram)))
-
-
-def _steps(part: Part, waves: int) -> Floats:
-    """Give, as cuts by bins, what a column's smooth terms leave of each step; and its square."""
-    if waves not in part.cache:
-        assert part.place is not None
-        codes = part.bins[0]
-        counts = np.bincount(codes, minlength=BINS)
-        line, place = (
-            np.bincount(codes, v, BINS) / counts.clip(1) for v in (part.lines[0], part.place)
-        )
-        terms = np.vstack(
-            [np.ones(BINS), line, *Part(part.column, line[None], place).curves(waves)]
-        )
-        steps = np.tri(BINS)[counts > 0]
-        slopes = np.linalg.lstsq((terms * counts) @ terms.T, (terms * counts) @ steps.T)[0]
-        left = steps - slopes.T @ terms
-        part.cache[waves] = np.array([left, left**2 + 1e-9], np.float32)
-    return part.cache[waves]
+        return solver(self.gram + np.eye(len(self.gram)))
 
 
 def most_telling(

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
-from causalviz.data.encoding import ColumnType, Flags, Floats, normal_scores
+from causalviz.data.encoding import ColumnType, Flags, Floats, runs_of
 from causalviz.data.sample import Sample, effective_rows
 from causalviz.nuisance.basis import Expansion
 from causalviz.nuisance.logistic import logistic
@@ -55,8 +55,8 @@ class _Clause:
         if self.test not in ("<=", ">="):
             return self
         sign = 1 if self.test == "<=" else -1
-        free = sign * self.values[self.beyond(blocking)]
-        return replace(self, value=sign * free.max(initial=-np.inf))
+        free = self.values.compress(self.beyond(np.flatnonzero(blocking)))
+        return replace(self, value=sign * (sign * free).max(initial=-np.inf))
 
     def __str__(self) -> str:
         if np.isnan(self.value):
@@ -76,7 +76,7 @@ class Subgroup:
 
     @classmethod
     def where(cls, clauses: Sequence[_Clause]) -> Subgroup:
-        rows = np.all([clause.holds() for clause in clauses], axis=0)
+        rows = _meeting(clauses)
         if (
             len({clause.kind.name for clause in clauses}) == 1
             and len(np.unique(clauses[0].values[rows])) == 1
@@ -87,6 +87,10 @@ class Subgroup:
         return cls(rows, text, tuple(dict.fromkeys(clause.kind.name for clause in clauses)))
 
 
+def _meeting(clauses: Sequence[_Clause]) -> Flags:
+    return reduce(np.logical_and, (clause.holds() for clause in clauses))
+
+
 def name_groups(groups: Sequence[Subgroup]) -> str:
     """Name the first few subgroups, and count the rest."""
     texts = list(dict.fromkeys(group.text for group in groups))
@@ -95,10 +99,10 @@ def name_groups(groups: Sequence[Subgroup]) -> str:
 
 
 class Subgroups:
-    """Searches the rows that have a `position`, their place among the values, by some columns."""
+    """Searches the rows that have a `position`, their normal score, by some columns."""
 
     def __init__(self, sample: Sample, names: Sequence[str], position: Floats) -> None:
-        self._sample, self._names, self._values = sample, names, position
+        self._sample, self._names, self._position = sample, names, position
         self._among, count = ~np.isnan(position), int(np.clip(200 // len(names), 3, 19))
         found = [
             sample.recall(("clauses", n, count), partial(_met, sample, n, count)) for n in names
@@ -147,26 +151,35 @@ class Subgroups:
         pairs = np.transpose(np.divmod(np.flatnonzero(free), len(free)))
         for words in (slice(64), slice(64, None)):
             pairs = pairs[self._in_both(pairs, taken, words) == 0]
-        suspects = []
+        places = np.flatnonzero(taken)
+        beyond = _packed(np.reshape([cut.beyond(places) for cut in self._cuts], (-1, len(left))))
+        suspects, wanted = [], share * len(left)
         for tries in range(MOST_SUBGROUPS, 0, -1):
-            group, tried = self._largest(taken, left, pairs)
-            inside, least = group.rows & left, np.log(tried * searches / ALPHA)
+            clauses, tried = self._largest(taken, left, pairs, beyond)
+            members = _meeting(clauses) & self._among if clauses else left & False
+            inside, least = members & left, np.log(tried * searches / ALPHA)
             rows = effective_rows(weights[inside]) / design_effect
-            if weights @ (self._among & ~left) + tries * (weights @ inside) < share * len(left):
+            if weights @ (self._among & ~left) + tries * (weights @ inside) < wanted:
                 return []
-            if rows * _surprise(np.r_[taken[left].mean()]) < least:
+            if rows * _surprise(np.r_[np.count_nonzero(taken) / np.count_nonzero(left)]) < least:
                 break
             left = left & ~inside
-            suspects.append((group, inside, left, least / rows))
-        if weights @ (self._among & ~left) < share * len(left):
-            return []
-        found, room = [], np.sum([group.rows & self._among for group, *_ in suspects], axis=0)
-        for group, inside, rest, least in suspects:
+            suspects.append((clauses, members, inside, left, least / rows))
+        found, covered = [], sum((own[1] for own in suspects), np.zeros(len(left)))
+        for clauses, members, inside, rest, least in suspects:
+            if weights @ (covered > 0) < wanted:
+                break
             if _surprise(self._smooth_chances(taken, rest)[inside]) > least:
-                found.append(replace(group, rows=group.rows & self._among))
-            elif weights @ ((room := room - (group.rows & self._among)) > 0) < share * len(left):
-                return []
-        return found
+                found.append(replace(Subgroup.where(clauses), rows=members))
+            else:
+                covered -= members
+        return found if weights @ (covered > 0) >= wanted else []
+
+    @cached_property
+    def _cuts(self) -> list[_Clause]:
+        """One cut on each side of each number, to be moved as far as it goes."""
+        cuts = {(c.kind.name, c.test): c for c in self._clauses if c.test in ("<=", ">=")}
+        return list(cuts.values())
 
     @cached_property
     def _worth_trying(self) -> Flags:
@@ -192,46 +205,40 @@ class Subgroups:
         lines = np.vstack([rows.factors[1:], ranks])
         return lines - lines.mean(axis=1, keepdims=True)
 
-    @cached_property
-    def _position(self) -> Floats:
-        return normal_scores(self._values)
-
     def _smooth_chances(self, taken: Flags, rows: Flags) -> Floats:
         """Carry a logistic fit on some rows over to all. A middle value's chance peaks, too."""
         lines = self._lines
-        own, every = self._position[taken], self._position[self._among]
-        if every.min() < own.min() and own.max() < every.max():
+        own, every = self._position.compress(taken), self._position
+        if np.nanmin(every) < own.min() and own.max() < np.nanmax(every):
             kept = (lines := lines - lines @ rows[:, None] / rows.sum()) * rows
             pulls = kept @ np.where(rows, self._position, 0)
             index = np.linalg.solve(kept @ kept.T + np.eye(len(lines)), pulls) @ lines
             lines = np.vstack([lines, index**2])
         return logistic(lines, taken, self._sample.weights * rows, 1.0)
 
-    def _largest(self, taken: Flags, left: Flags, pairs: np.ndarray) -> tuple[Subgroup, int]:
-        """Give the largest subgroup that holds no taken row, and how many like it were searched."""
+    def _largest(
+        self, taken: Flags, left: Flags, pairs: np.ndarray, beyond: np.ndarray
+    ) -> tuple[list[_Clause], int]:
+        """Describe the largest subgroup with no taken row, and count the like ones tried."""
         sizes, pairs = np.append(self._in_both(pairs, left), 0), np.vstack([pairs, [0, 0]])
         first, second = (self._clauses[i] for i in pairs[sizes.argmax()])
         first = first.widened(taken & second.holds())
         pair = [first, second.widened(taken & first.holds())]
-        cuts = list(
-            {(c.kind.name, c.test): c for c in self._clauses if c.test in ("<=", ">=")}.values()
-        )
-        places = np.flatnonzero(taken)
-        beyond = [np.count_nonzero(clause.beyond(places) & left) for clause in cuts]
-        singles = [cuts[np.argmax(beyond)].widened(taken)] if cuts else []
+        cuts = self._cuts
+        singles = [cuts[_count(beyond & _packed(left)).argmax()].widened(taken)] if cuts else []
         singles.append(self._clauses[pairs[(sizes * (pairs[:, 0] == pairs[:, 1])).argmax(), 0]])
 
         def size(*clauses: _Clause) -> int:
-            rows = np.all([clause.holds() for clause in clauses], axis=0)
-            return 0 if (rows & taken).any() else int(np.sum(rows & left))
+            rows = _meeting(clauses)
+            return 0 if (rows & taken).any() else int(np.count_nonzero(rows & left))
 
         single, count = max(singles, key=size), len(self._clauses)
         # A second clause must earn its place: by chance alone it takes in a few more rows.
-        if (size(*pair) - size(single)) * taken[left].mean() > np.log(count):
-            return Subgroup.where(pair), count**2 // 8 + 1
-        return Subgroup.where([single]) if size(single) else Subgroup(taken & False, ""), len(
-            cuts
-        ) + 1
+        if (size(*pair) - size(single)) * np.count_nonzero(taken) > np.log(
+            count
+        ) * np.count_nonzero(left):
+            return pair, count**2 // 8 + 1
+        return [single] if size(single) else [], len(cuts) + 1
 
 
 def _surprise(chances: Floats) -> float:
@@ -258,9 +265,9 @@ def _met(sample: Sample, name: str, count: int) -> tuple[list[_Clause], np.ndarr
 
 
 def _clauses(kind: ColumnType, values: Floats, count: int) -> list[_Clause]:
-    seen = values[~np.isnan(values)]
+    seen = np.sort(values[~np.isnan(values)])
     tests = [(test, np.nan) for test in ("missing", "present") if len(seen) < len(values)]
-    distinct, counts = np.unique(seen, return_counts=True)
+    distinct, counts = runs_of(seen)
     if kind.levels is not None or len(distinct) <= 2:
         # A rarer level proves nothing, and its name may be a person's.
         most = np.clip(np.sum(counts >= FEWEST_SHOWN), 1, 2 * count) if len(distinct) > 2 else 2
@@ -268,7 +275,7 @@ def _clauses(kind: ColumnType, values: Floats, count: int) -> list[_Clause]:
         tests += [("=", level) for level in common]
         tests += [("other than", level) for level in common[:count] if len(distinct) > 2]
     else:
-        cuts = np.quantile(seen, np.arange(1, count + 1) / (count + 1), method="inverted_cdf")
+        cuts = seen[-(-np.arange(1, count + 1) * len(seen) // (count + 1)) - 1]
         cuts = distinct if len(distinct) <= count else np.unique([*cuts, *distinct[[0, -1]]])
         tests += [("<=", cut) for cut in cuts[:-1]] + [(">=", cut) for cut in cuts[1:]]
     return [_Clause(kind, values, test, value) for test, value in tests]

@@ -110,7 +110,7 @@ class TargetModel:
 
     @cached_property
     def is_binary(self) -> bool:
-        return len(np.unique(self.values[self.usable])) == 2
+        return len(pd.unique(self.values[self.usable])) == 2
 
     @remembered
     def observation_weights(self, given: Names) -> Floats:

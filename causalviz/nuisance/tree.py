@@ -84,3 +84,9 @@ def passing(splits: list[Split], bins: np.ndarray) -> Flags:
         left = bins[split.column] <= split.cut
         passes[2 * place + 1 : 2 * place + 3] = passes[split.node] & [left, ~left]
     return passes
+
+
+def leaves_of(splits: list[Split], bins: np.ndarray) -> np.ndarray:
+    """Give each row's leaf: the last node that it passes through."""
+    passes = passing(splits, bins)
+    return np.max(passes * np.arange(len(passes), dtype=np.uint8)[:, None], axis=0)

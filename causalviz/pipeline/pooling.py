@@ -8,19 +8,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from functools import partial
 from dataclasses import replace
+from functools import partial
 from math import ceil
 
 import numpy as np
 import pandas as pd
 
 from causalviz.checks.designs import experiment_of
-from causalviz.estimators.instrument import Ratio, as_experiment, effects_of, line_of
 from causalviz.data.progress import progress_bar
 from causalviz.data.rows import Rows
 from causalviz.data.sample import Sample
 from causalviz.estimators.estimate import Estimate
+from causalviz.estimators.instrument import Ratio, as_experiment, effects_of, line_of
 from causalviz.estimators.misfit import misfit_of, stretches
 from causalviz.estimators.problem import Problem
 from causalviz.pipeline.job import Job
@@ -111,7 +111,9 @@ def _parts(job: Job, problem: Problem) -> Iterator[Problem]:
                 own = rows.take(dealt[positions] == part)
                 sample = Sample.of(own, job.sample.columns.names, seed, table.source.cluster_column)
                 outcome = job.outcome_values(sample.frame)
-                posed = Problem.of(problem.estimand, problem.grid, table, sample, outcome, None, problem.regressor)
+                posed = Problem.of(
+                    problem.estimand, problem.grid, table, sample, outcome, None, problem.regressor
+                )
                 with closing(posed):
                     yield posed
                 bar.update()

@@ -106,7 +106,7 @@ class Grid:
         found = (
             np.where(missing, 0, located)
             if self.discrete
-            else _count_below(self.points[1:-1], located)
+            else count_below(self.points[1:-1], located)
         )
         bins = found.astype(np.intp)
         bins[missing] = -1
@@ -135,9 +135,10 @@ class Grid:
         return matrix
 
 
-def _count_below(edges: np.ndarray, points: np.ndarray) -> np.ndarray:
+def count_below(edges: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Count the sorted edges that lie below each point."""
     # On a few dozen edges, comparing with each beats a binary search, which mispredicts branches.
-    if len(edges) > 127:
+    if len(edges) > 127 or len(points) < 1000:
         return np.searchsorted(edges, points)
     points, count = np.ascontiguousarray(points), np.zeros(len(points), np.int8)
     for edge in edges:

@@ -38,7 +38,7 @@ class DoseOverlap(Overlap):
             causes = self.blamed(given, 1.0 * (values > cut))
             reason = f"{self.name} cannot move across {self._point(cut)}"
             self.limits.append(f"given {list_names(causes)}, {reason}")
-        self.supported = near_rows(values[members], points)
+        self.supported = near_rows(problem.feature.ordered(members), points)
         half = self.weights[members].sum() / self.weights[problem.usable].sum() / 2
         self.keep_one_piece(np.searchsorted(cuts, points), half, causes)
         if self.for_everyone:

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import RidgeCV
 
-from causalviz.data.encoding import Floats, normal_scores
+from causalviz.data.encoding import Floats, normal_scores, runs_of
 from causalviz.data.sample import Sample
 from causalviz.estimators.problem import Problem
 from causalviz.nuisance.basis import Expansion
@@ -24,10 +24,9 @@ from causalviz.thresholds import (
 
 
 def near_rows(values: Floats, points: Floats) -> np.ndarray:
-    """Tell which points have rows near them at all, rather than lying in a gap or a far tail."""
-    values = np.sort(values)
+    """Tell which points have sorted values near them, rather than lying in a gap or a far tail."""
     low, high = np.quantile(values, [0.05, 0.95])
-    spacing = np.median(np.diff(np.unique(values))) if values[0] < values[-1] else 0.0
+    spacing = np.median(np.diff(runs_of(values)[0])) if values[0] < values[-1] else 0.0
     near = max(NEAR * ((high - low) or np.ptp(values)), spacing / 2)
     count = np.searchsorted(values, points + near, "right") - np.searchsorted(values, points - near)
     return (count >= FEWEST_NEAR) & (points >= values[0]) & (points <= values[-1])
