@@ -83,6 +83,8 @@ TREE_SCORE = 4.2
 #: With fewer rows such tests have little power, and trees and products cost little, so all are
 #: tried.
 GATE_ROWS = 1000
+#: Terms whose penalty leaves them fewer degrees of freedom than this are dropped as noise.
+LEAST_FREEDOM = 0.3
 #: The waves that a number gets in a regression, if rows are many and columns few.
 MOST_WAVES = 10
 #: From this z-score on, the interval allows for a jump that the curve itself does not take.

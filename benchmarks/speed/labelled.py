@@ -24,13 +24,14 @@ def _explain_all(n_rows: int, n_features: int) -> Call:
     model, data, graph = workloads.study(n_rows, n_features, seed=1)
     call = Call("explain_all", model, data, graph, outcome="y")
     for effect in ("total", "direct"):  # Loads both kernels.
-        call(features=data.columns[-3:-1], effect=effect)
+        call(features=data.columns[:3], effect=effect)
     return call
 
 
 def against_doubleml(n_rows: int, n_features: int) -> Rows:
     call = _explain_all(n_rows, n_features)
     data, ours = call.arguments[1], timed(call).seconds
+    peers.doubleml_slopes(data[:200], list(data)[:1])  # Imports it.
     some = timed(lambda: peers.doubleml_slopes(data, list(data)[:_PEER_FITS])).seconds
     work = f"`explain_all`, {n_rows:,} rows, {n_features} features"
     yield Row(work, ours, "DoubleML", some * n_features / _PEER_FITS, 10)

@@ -123,6 +123,9 @@ class Sample:
         shuffled = self.recall("ties", lambda: np.random.default_rng(0).permutation(len(self)))
         return shuffled[np.argsort(values[shuffled])]
 
+    def order_by(self, name: str) -> np.ndarray:
+        return self.recall(("sorted", name), lambda: self.order_of(self.columns[name]))
+
     def draw(self, most: int, among: np.ndarray | None = None) -> np.ndarray:
         """Pick up to `most` row numbers at random, in order, from those flagged in `among`."""
         rows = np.arange(len(self)) if among is None else np.flatnonzero(among)

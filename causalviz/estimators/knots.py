@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice, takewhile
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from causalviz.data.encoding import Floats
+from causalviz.data.encoding import Floats, side_by_side
 from causalviz.data.sample import effective_rows
+from causalviz.estimators.jumps import jumps_in
 from causalviz.estimators.problem import Problem
 from causalviz.estimators.series import Scores, Series
 from causalviz.estimators.splines import Splines, splines_of
@@ -20,13 +22,12 @@ from causalviz.thresholds import (
     BEND_KNOTS,
     CHOICE_CELLS,
     CURVE_KNOTS,
+    DOUBTFUL_JUMP_SCORE,
     FEW_CROSSING,
-    FEWEST_AT_LEVEL,
     MOST_JUMPS,
 )
 
 Jumps = tuple[float, ...]
-_READINGS = 4_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +60,15 @@ class Chooser:
 
     def jumps(self, least: float) -> Jumps:
         """List the steps that few rows cross, and those whose z-score reaches `least`."""
-        jumps = self._forced()
-        while len(jumps) < 2 * MOST_JUMPS and (found := self._best_jump(jumps))[1] >= least:
-            jumps += (found[0],)
-        return jumps
+        clear = takewhile(lambda found: found[1] >= least, self._candidates)
+        return (*self._forced(), *(value for value, _ in clear))
+
+    @cached_property
+    def _candidates(self) -> list[tuple[float, float]]:
+        fit, values = self._pilot(self._forced()).fit, self.problem.feature.values
+        found = jumps_in(fit, self.target, values, self._order, self._rows)
+        found = takewhile(lambda own: own[1] >= DOUBTFUL_JUMP_SCORE, found)
+        return list(islice(found, 2 * MOST_JUMPS - len(self._forced())))
 
     @remembered
     def _forced(self) -> Jumps:
@@ -77,37 +83,6 @@ class Chooser:
     @remembered
     def _pilot(self, jumps: Jumps) -> Series:
         return self.series(self.problem, 8, 2, jumps)
-
-    @remembered
-    def _best_jump(self, jumps: Jumps) -> tuple[float, float]:
-        """Find the value after which the residuals most clearly jump (Andrews 1993)."""
-        fit, order = self._pilot(jumps).fit, self._order
-        values, residuals, weights = (
-            self.problem.feature.values[order],
-            fit.residuals(self.target)[order],
-            fit.weights[order],
-        )
-        cuts = np.flatnonzero(np.diff(values) > 0)
-        cuts = cuts[(cuts >= FEWEST_AT_LEVEL) & (cuts < len(order) - FEWEST_AT_LEVEL)]
-        if not len(cuts):
-            return np.nan, 0.0
-        # What the fit leaves of a step changes slowly along the rows, so it is read at some only.
-        starts = np.arange(0, len(order), 1 + len(order) // _READINGS)
-        below = csr_array(
-            (weights, order, np.append(starts, len(order))), (len(starts), len(fit.design))
-        )
-        below = np.cumsum([below @ own for own in fit.design.T], axis=1)
-        explained = np.einsum("ji,ji->i", fit.inverse @ below, below)
-        ends = np.append(starts[1:], len(order)) - 1
-        left = np.interp(
-            np.arange(len(order)), np.r_[-1, ends], np.r_[0, np.cumsum(weights)[ends] - explained]
-        )
-        variance = (weights @ residuals**2 + 1e-12 * np.nanvar(self.target)) / self._rows
-        scores = np.cumsum(weights * residuals) ** 2 / (
-            left.clip(0.1 / len(order)) * variance + 1e-300
-        )
-        best = cuts[scores[cuts].argmax()]
-        return float(values[best : best + 2].mean()), float(np.sqrt(scores[best]))
 
     @remembered
     def knots(self, jumps: Jumps) -> tuple[list[int], list[int]]:
@@ -155,16 +130,15 @@ class _Cells:
         cell[order] = np.repeat(np.arange(len(starts)), np.diff(bounds))
         self._count, controls = scores.modifiers.shape[1], scores.controls
         moved = (pilot.terms(self.points) @ coefficients)[cell] + fit.residuals(target)
-        moved += np.einsum(
-            "ij,ij->i", pilot.slopes(self.points, coefficients)[cell], scores.modifiers
-        )
+        slopes = pilot.slopes(self.points, coefficients).T.take(cell, axis=1)
+        moved += np.einsum("ji,ji->i", slopes, scores.modifiers.T)
         moved -= fit.weights @ moved
         # A constant and the modifiers, which vary with the feature; the controls; and the target.
-        columns = np.column_stack([np.ones(len(target)), scores.modifiers, controls, moved])
-        shape = len(starts), len(target)
+        columns = side_by_side(np.ones(len(target)), scores.modifiers, controls, moved)
+        shape, by_row = (len(starts), len(target)), np.ascontiguousarray(columns)
         self._within = np.array(
             [
-                csr_array((weights * own[order], order, bounds), shape) @ columns
+                csr_array((weights * own[order], order, bounds), shape) @ by_row
                 for own in columns.T[: self._count + 1]
             ]
         )

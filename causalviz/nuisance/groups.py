@@ -19,8 +19,9 @@ class Grouping:
     """The pairs of rows that share a label but not a cluster. A missing label is in no group."""
 
     def __init__(self, labels: np.ndarray, clusters: np.ndarray | None = None) -> None:
-        codes = pd.factorize(labels)[0]
-        self.codes = np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
+        self.codes = codes = pd.factorize(labels)[0]
+        if codes.min(initial=0) < 0:
+            self.codes = np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
         self.sizes = np.bincount(self.codes)
         self._cells, self._group_of_cell = None, self.codes
         self.pairs_by_group = self.sizes * (self.sizes - 1.0)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.special import expit, logit
 
@@ -11,18 +13,29 @@ from causalviz.nuisance.ridge import solver
 
 def logistic(terms: Floats, target: Flags, weights: Floats, penalty: float) -> Floats:
     """Fit on the rows that have weight, and give every row's probability. Terms are by rows."""
-    design, rows = np.vstack([np.ones(terms.shape[1]), terms]), weights > 0
-    own = design if rows.all() else design.compress(rows, axis=1)
-    ridge = np.r_[1e-6, np.full(len(terms), penalty)]
-    return expit(_newton(own, target[rows], weights[rows] / weights[rows].mean(), ridge) @ design)
+    return [*logistic_fits(terms, target, weights, penalty)][-1]
 
 
-def _newton(design: Floats, target: Flags, weights: Floats, ridge: Floats) -> Floats:
-    """Climb the likelihood, halving any step that overshoots, as steps do when events are rare."""
-    coefficients = np.zeros(len(design))
+def logistic_fits(
+    terms: Floats, target: Flags, weights: Floats, penalty: float
+) -> Iterator[Floats]:
+    """Yield the probabilities by a fit on every eighth row, if rows abound; and then on all."""
+    rows, ridge = np.flatnonzero(weights > 0), np.r_[1e-6, np.full(len(terms), penalty)]
+    coefficients, few = np.zeros(len(ridge)), rows[::8]
     coefficients[0] = logit(np.clip(weights @ target / weights.sum(), 1e-3, 1 - 1e-3))
-    if min(target[::8].sum(), (~target[::8]).sum()) > 4 * len(design):  # Start from a few rows.
-        coefficients = _newton(design[:, ::8].copy(), target[::8], weights[::8], ridge + 1)
+    abound = min(target[few].sum(), np.sum(~target[few])) > 4 * len(ridge)
+    for own in (few, rows) if abound else (rows,):
+        design = np.ones((len(ridge), len(own)))
+        design[1:] = terms if len(own) == len(weights) else terms.take(own, axis=1)
+        shares = weights[own] / weights[own].mean()
+        coefficients = _newton(design, target[own], shares, ridge, coefficients)
+        yield expit(coefficients[0] + coefficients[1:] @ terms)
+
+
+def _newton(
+    design: Floats, target: Flags, weights: Floats, ridge: Floats, coefficients: Floats
+) -> Floats:
+    """Climb the likelihood, halving any step that overshoots, as steps do when events are rare."""
 
     def fitted(coefficients: Floats) -> tuple[Floats, float]:
         chance = expit(coefficients @ design)

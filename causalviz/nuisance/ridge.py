@@ -9,6 +9,7 @@ from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 
 from causalviz.data.encoding import Floats
 from causalviz.nuisance.design import Design
+from causalviz.thresholds import LEAST_FREEDOM
 
 
 def ridge(design: Design, targets: Floats, moments: Floats, *, tuned: bool = True) -> Floats:
@@ -69,7 +70,7 @@ def _penalties(
         noise = unevenness * max(misfit, 1e-12 * squares) / max(n - freedom.sum(), 1)
         size = np.bincount(groups, coefficients**2, len(penalty)) + 1e-12 * noise + 1e-300
         penalty[1:] = (freedom * noise / size).clip(1e-7 * n, 1e9)[1:]
-        if not (alive := (freedom[groups] > 0.05) | (groups < 2)).all():
+        if not (alive := (freedom[groups] > LEAST_FREEDOM) | (groups < 2)).all():
             gram, moments = gram[alive][:, alive], moments[alive]
             groups, kept = groups[alive], kept[alive]
     return kept, penalty[groups]

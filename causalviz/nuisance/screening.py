@@ -10,7 +10,7 @@ import numpy as np
 from causalviz.data.encoding import Floats
 from causalviz.nuisance.basis import Expansion, Part
 from causalviz.nuisance.tree import BINS
-from causalviz.thresholds import TREE_SCORE
+from causalviz.thresholds import CHECK_ROWS, TREE_SCORE
 
 #: So many rows of a few dozen terms stay in the processor's cache.
 _CACHED_ROWS = 5_000
@@ -59,7 +59,8 @@ class Screen:
         """Look at the residuals, and again without their tails if those could drown the rest."""
         if self._has_steps(fitted):
             return True
-        limit = 2.5 * np.median(np.abs(self.residuals[self.weights > 0]))
+        sizes = np.abs(self.residuals[self.weights > 0])
+        limit = 2.5 * np.median(sizes[:: 1 + len(sizes) // CHECK_ROWS])
         tamed = self.residuals.clip(-limit, limit)
         if np.sum(tamed**2) > np.sum(self.residuals**2) / 2:
             return False

@@ -15,7 +15,7 @@ import numpy as np
 from causalviz.data.encoding import ColumnType, Flags, Floats, runs_of
 from causalviz.data.sample import Sample, effective_rows
 from causalviz.nuisance.basis import Expansion
-from causalviz.nuisance.logistic import logistic
+from causalviz.nuisance.logistic import logistic_fits
 from causalviz.results.axis import write_value
 from causalviz.thresholds import ALPHA, CHECK_ROWS, FEWEST_SHOWN, MOST_SUBGROUPS, TREE_SCORE
 
@@ -147,7 +147,7 @@ class Subgroups:
         if not taken.any():
             return []
         # A few of the taken rows rule out most pairs of clauses, and the bits settle the rest.
-        free = (self._counts(self._sample.draw(400, taken)) == 0) & self._worth_trying
+        free = (self._counts(self._sample.draw(300, taken)) == 0) & self._worth_trying
         pairs = np.transpose(np.divmod(np.flatnonzero(free), len(free)))
         for words in (slice(64), slice(64, None)):
             pairs = pairs[self._in_both(pairs, taken, words) == 0]
@@ -169,7 +169,7 @@ class Subgroups:
         for clauses, members, inside, rest, least in suspects:
             if weights @ (covered > 0) < wanted:
                 break
-            if _surprise(self._smooth_chances(taken, rest)[inside]) > least:
+            if self._is_beyond_smooth(taken, rest, inside, least):
                 found.append(replace(Subgroup.where(clauses), rows=members))
             else:
                 covered -= members
@@ -205,8 +205,11 @@ class Subgroups:
         lines = np.vstack([rows.factors[1:], ranks])
         return lines - lines.mean(axis=1, keepdims=True)
 
-    def _smooth_chances(self, taken: Flags, rows: Flags) -> Floats:
-        """Carry a logistic fit on some rows over to all. A middle value's chance peaks, too."""
+    def _is_beyond_smooth(self, taken: Flags, rows: Flags, inside: Flags, least: float) -> bool:
+        """Tell whether a logistic fit on some `rows` expects more taken ones `inside` than `least`.
+
+        A middle value's chance peaks, too. A first fit on a few rows settles only what is far off.
+        """
         lines = self._lines
         own, every = self._position.compress(taken), self._position
         if np.nanmin(every) < own.min() and own.max() < np.nanmax(every):
@@ -214,7 +217,10 @@ class Subgroups:
             pulls = kept @ np.where(rows, self._position, 0)
             index = np.linalg.solve(kept @ kept.T + np.eye(len(lines)), pulls) @ lines
             lines = np.vstack([lines, index**2])
-        return logistic(lines, taken, self._sample.weights * rows, 1.0)
+        for chances in logistic_fits(lines, taken, self._sample.weights * rows, 1.0):
+            if (surprise := _surprise(chances[inside])) < least / 3:
+                break
+        return surprise > least
 
     def _largest(
         self, taken: Flags, left: Flags, pairs: np.ndarray, beyond: np.ndarray
@@ -258,14 +264,13 @@ def _count(bits: np.ndarray) -> np.ndarray:
 
 def _met(sample: Sample, name: str, count: int) -> tuple[list[_Clause], np.ndarray]:
     """List a column's clauses, with the rows that meet each."""
-    clauses = _clauses(
-        sample.columns.types[sample.columns.names.index(name)], sample.columns[name], count
-    )
+    kind, values = sample.columns.types[sample.columns.names.index(name)], sample.columns[name]
+    clauses = _clauses(kind, values, values[sample.order_by(name)], count)
     return clauses, _packed(np.reshape([clause.holds() for clause in clauses], (-1, len(sample))))
 
 
-def _clauses(kind: ColumnType, values: Floats, count: int) -> list[_Clause]:
-    seen = np.sort(values[~np.isnan(values)])
+def _clauses(kind: ColumnType, values: Floats, ordered: Floats, count: int) -> list[_Clause]:
+    seen = ordered[~np.isnan(ordered)]
     tests = [(test, np.nan) for test in ("missing", "present") if len(seen) < len(values)]
     distinct, counts = runs_of(seen)
     if kind.levels is not None or len(distinct) <= 2:
