@@ -9,20 +9,25 @@ from causalviz.data.encoding import Flags, Floats
 from causalviz.data.sample import Sample
 from causalviz.nuisance.basis import Expansion
 from causalviz.nuisance.tree import BINS, grow, leaves_of
-from causalviz.thresholds import BOOSTING, TRAINING_ROWS
+from causalviz.thresholds import BOOSTING, CHECK_ROWS, TRAINING_ROWS
 
 
 def boost(
-    sample: Sample, among: Flags, rows: Expansion, fitted: Floats, target: Floats
+    sample: Sample, among: Flags, rows: Expansion, fitted: Floats, target: Floats, has_rules: bool
 ) -> list[HistGradientBoostingRegressor]:
-    """Boost on the residuals for each fold, and give up once the held-out rows gain nothing."""
+    """Boost on the residuals for each fold, and give up once the held-out rows gain nothing.
+
+    One tree, at a tenth of the cost, is tried first. On few rows it can miss what many would find,
+    so there it is not asked if earlier trees gave the regression any rules.
+    """
     train = sample.draw(TRAINING_ROWS, among)
     inputs, left = booster_inputs(rows, fitted)[train], (target - fitted)[train]
     boosters, gain, folds, weights = [], 0.0, sample.folds[train], sample.weights[train]
+    least = 1 if len(train) > CHECK_ROWS else -np.inf if has_rules else 0
     for fold in range(sample.folds.max() + 1):
         if (held := folds == fold).all() or not held.any():
             return []
-        if not fold and not _first_tree_helps(inputs.T, left, weights, held):
+        if not fold and least > -np.inf and _first_tree(inputs.T, left, weights, held) <= least:
             return []
         booster = HistGradientBoostingRegressor(
             **BOOSTING, early_stopping=True, tol=1e-3 * left.var(), random_state=0
@@ -36,14 +41,15 @@ def boost(
     return boosters
 
 
-def _first_tree_helps(bins: np.ndarray, left: Floats, weights: Floats, held: Flags) -> bool:
-    """Tell whether one tree points the right way on the held rows. It costs a tenth as much."""
+def _first_tree(bins: np.ndarray, left: Floats, weights: Floats, held: Flags) -> float:
+    """Give the z-score with which one tree predicts the held rows."""
     own, weights = left[~held], weights[~held]
     sizes = int(BOOSTING["max_leaf_nodes"]), int(BOOSTING["min_samples_leaf"])
     leaves = leaves_of(grow(bins[:, ~held], own, weights, *sizes), bins)
     totals, sums = (np.bincount(leaves[~held], v) for v in (weights, weights * own))
     step = (sums / totals.clip(1e-300))[leaves[held]] - sums.sum() / totals.sum()
-    return bool(step @ (left[held] - BOOSTING["learning_rate"] / 4 * step) > 0)
+    products = step * left[held]
+    return products.sum() / (np.linalg.norm(products) or 1.0)
 
 
 def booster_inputs(rows: Expansion, fitted: Floats) -> np.ndarray:

@@ -48,7 +48,7 @@ def _newton(
         # The curvature is the dear part, and serves a few steps while the chances barely move.
         if turn % 3 == 0 or np.abs(spread - curved_at).sum() > 0.2 * spread.sum():
             scaled, curved_at = design * np.sqrt(spread), spread
-            solve = solver(scaled @ scaled.T + np.diag(ridge))
+            solve = solver(scaled @ scaled.T, ridge)
         slope = design @ (weights * (target - chance)) - ridge * coefficients
         step = solve(slope)
         while (found := fitted(coefficients + step))[1] < height and step @ slope > 1e-4:

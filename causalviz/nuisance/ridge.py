@@ -25,33 +25,37 @@ def ridge(design: Design, targets: Floats, moments: Floats, *, tuned: bool = Tru
     if tuned:
         for place, squares in enumerate(targets**2 @ design.weights):
             kept, penalties = _penalties(design, design.gram, total[0, place], squares)
-            parts = design.grams.take(kept, axis=1).take(kept, axis=2)
+            parts = np.array([gram[kept].take(kept, axis=1) for gram in design.grams])
             for fold, factor in enumerate(_factors(parts, penalties)):
-                coefficients[fold, place, kept] = dpotrs(factor, moments[fold, place, kept])[0]
+                coefficients[fold, place, kept] = dpotrs(
+                    factor, moments[fold, place, kept], lower=True
+                )[0]
     else:
         if not design.mild_factors:
             penalties = np.array([1e-8, 0.1, len(design.groups)])[design.groups.clip(max=2)]
             design.mild_factors.extend(_factors(design.grams, penalties))
         for fold, factor in enumerate(design.mild_factors):
-            coefficients[fold] = dpotrs(factor, moments[fold].T)[0].T
+            coefficients[fold] = dpotrs(factor, moments[fold].T, lower=True)[0].T
     return coefficients
 
 
-def solver(gram: Floats) -> Callable[[Floats], Floats]:
-    """Factor a positive definite matrix once, to solve for any columns."""
-    factor = _factor(gram)
-    return lambda columns: dpotrs(factor, columns)[0] if columns.size else columns
+def solver(gram: Floats, penalties: Floats | float) -> Callable[[Floats], Floats]:
+    """Factor a Gram matrix with its penalties once, to solve for any columns."""
+    factor = _factor(gram, penalties)
+    return lambda columns: dpotrs(factor, columns, lower=True)[0] if columns.size else columns
 
 
 def _factors(grams: Floats, penalties: Floats) -> list[Floats]:
     """Factor the whole without each fold, and then the whole."""
-    whole = grams.sum(axis=0) + np.diag(penalties)
-    return [*(_factor(whole - gram) for gram in grams), _factor(whole)]
+    whole = grams.sum(axis=0)
+    return [*(_factor(whole - gram, penalties) for gram in grams), _factor(whole, penalties)]
 
 
-def _factor(matrix: Floats) -> Floats:
-    factor, failed = dpotrf(matrix.T)
-    return _factor(matrix + 1e-9 * np.diag(np.diag(matrix) + 1)) if failed else factor
+def _factor(gram: Floats, penalties: Floats | float) -> Floats:
+    matrix = gram.copy()
+    matrix.ravel()[:: len(gram) + 1] += penalties
+    factor, failed = dpotrf(matrix.T, lower=True, overwrite_a=True)
+    return _factor(gram, penalties + 1e-9 * (np.diag(gram) + penalties + 1)) if failed else factor
 
 
 def _penalties(
@@ -62,7 +66,7 @@ def _penalties(
     n, groups, kept = max(int(np.count_nonzero(weights)), 1), design.groups, np.arange(len(gram))
     penalty, unevenness = np.append(1e-8, np.full(groups.max(), 3.0)), weights @ weights / n
     for _ in range(6):
-        root = dtrtri(_factor(gram + np.diag(penalty[groups])))[0]
+        root = dtrtri(_factor(gram, penalty[groups]), lower=True, overwrite_c=True)[0].T
         coefficients, spread = root @ (moments @ root), np.einsum("ij,ij->i", root, root)
         freedom = np.bincount(groups, 1 - penalty[groups] * spread, len(penalty)).clip(1e-9)
         misfit = squares - 2 * coefficients @ moments + coefficients @ gram @ coefficients
@@ -71,6 +75,6 @@ def _penalties(
         size = np.bincount(groups, coefficients**2, len(penalty)) + 1e-12 * noise + 1e-300
         penalty[1:] = (freedom * noise / size).clip(1e-7 * n, 1e9)[1:]
         if not (alive := (freedom[groups] > LEAST_FREEDOM) | (groups < 2)).all():
-            gram, moments = gram[alive][:, alive], moments[alive]
+            gram, moments = gram[alive].compress(alive, axis=1), moments[alive]
             groups, kept = groups[alive], kept[alive]
     return kept, penalty[groups]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from causalviz.data.encoding import Floats
 from causalviz.nuisance.basis import Expansion, Part
@@ -68,10 +69,14 @@ class Screen:
             self, residuals=tamed - self.weights @ tamed / self.weights.sum()
         )._has_steps(None)
 
+    def _least_corner(self, count: int) -> float:
+        """A check allows nothing for the `count` of corners: a false alarm only costs it time."""
+        return TREE_SCORE
+
     def _has_steps(self, fitted: Floats | None) -> bool:
         """Look for a step in a number or in the fit so far, or for a corner of two columns."""
         corners, waves = self.rows.stacked("corners"), self.rows.waves
-        if self.scores(corners).max(initial=0) > TREE_SCORE:
+        if self.scores(corners).max(initial=0) > self._least_corner(len(corners) ** 2 // 2):
             return True
         pull = self.pull.astype(float)
         squares = pull**2
@@ -89,6 +94,11 @@ class Screen:
                 if ((steps @ sums) ** 2 > TREE_SCORE**2 * (sizes @ spread)).any():
                     return True
         return False
+
+
+def among_many(score: float, count: int) -> float:
+    """Raise a z-score that suits a thousand candidates, to let no more through by chance."""
+    return float(-ndtri(ndtr(-score) * min(1, 1000 / max(count, 1))))
 
 
 def _steps(part: Part, waves: int) -> Floats:

@@ -13,9 +13,9 @@ from causalviz.data.sample import Sample, sum_within
 from causalviz.nuisance.basis import Expansion
 from causalviz.nuisance.design import product
 from causalviz.nuisance.ridge import solver
-from causalviz.nuisance.screening import Screen
+from causalviz.nuisance.screening import Screen, among_many
 from causalviz.nuisance.tree import BINS, Split, grow, passing
-from causalviz.thresholds import CHECK_ROWS, GATE_ROWS, PRODUCT_SCORE, RULE_SCORE
+from causalviz.thresholds import CHECK_ROWS, GATE_ROWS, PRODUCT_SCORE, RULE_SCORE, TREE_SCORE
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +73,9 @@ class Rules:
         return np.float32(2) * passing(self.splits, _tree_inputs(rows, self.products))[self.nodes]
 
 
+Terms = Products | Rules
+
+
 def _tree_inputs(rows: Expansion, products: Products) -> np.ndarray:
     values = products(rows)
     bins = np.round(BINS // 2 * (1 + values / (1 + np.abs(values))))
@@ -98,13 +101,13 @@ class Search(Screen):
         pairs[0, 0] = 0
         scores = np.append(pairs[pairs > 0], triples[triples > 0])
         places = np.vstack([np.argwhere(pairs[None] > 0), order[np.argwhere(triples > 0)]])
-        best = np.argsort(-scores)[:60]
+        best, least = np.argsort(-scores)[:60], among_many(PRODUCT_SCORE, len(scores))
         # The fit explains part of a product of related columns, which hides it from the screen.
         for count in (4, 60)[: 1 + many]:
             tried = Products(np.unique(np.sort(places[best[:count]]), axis=0))
-            if not len(found := tried.places[self._clear(tried(self.rows), PRODUCT_SCORE)]):
+            if not len(found := tried.places[self._clear(tried(self.rows), least)]):
                 break
-            if scores[best[count:]].max(initial=0) < PRODUCT_SCORE:
+            if scores[best[count:]].max(initial=0) < least:
                 break
         return Products(found)
 
@@ -149,9 +152,12 @@ class Search(Screen):
             mix = mix - np.outer(shared / shared[best], mix[best])
         return np.array(picked, int)
 
+    def _least_corner(self, count: int) -> float:
+        return among_many(TREE_SCORE, count)
+
     @cached_property
     def _solve(self) -> Callable[[Floats], Floats]:
-        return solver(self.gram + np.eye(len(self.gram)))
+        return solver(self.gram, 1.0)
 
 
 def most_telling(

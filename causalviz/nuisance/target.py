@@ -11,7 +11,8 @@ import pandas as pd
 
 from causalviz.data.encoding import ColumnType, Encoded, Flags, Floats
 from causalviz.nuisance.feature import FeatureModel, Names, remembered
-from causalviz.nuisance.learner import Fit, Learner
+from causalviz.nuisance.fit import Fit
+from causalviz.nuisance.learner import Learner
 from causalviz.nuisance.regressor import RegressorFit
 from causalviz.thresholds import LEAST_PROPENSITY_RATIO, MODELLED_LEVELS
 
