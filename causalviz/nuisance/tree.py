@@ -35,8 +35,10 @@ def grow(
     width, count = bins.shape
     if not bins.size:
         return []
-    cells = bins.T + BINS * np.arange(width)
-    cells, even = np.ascontiguousarray(cells), not np.ptp(weights)
+    # A cell is one bin of one column. A column has no more than it needs: two, if it is yes or no.
+    sizes = bins.max(axis=1).astype(np.intp) + 1
+    starts, columns = np.cumsum(sizes) - sizes, np.repeat(np.arange(width), sizes)
+    cells, even = np.add(bins.T, starts, order="C"), not np.ptp(weights)
     weights = weights / weights.mean()
     pull = weights * (target - weights @ target / count)
     # Less is rounding, by which two columns that make the same split would be told apart.
@@ -46,20 +48,21 @@ def grow(
         """Sum the count, the weight if uneven, and the target, up to each bin of each column."""
         own = cells[rows].ravel()
         summed = [None, *(v[rows].repeat(width) for v in ([pull] if even else [weights, pull]))]
-        sums = np.array([np.bincount(own, values, width * BINS) for values in summed], float)
-        return sums.reshape(-1, width, BINS).cumsum(axis=2)
+        sums = np.array([np.bincount(own, values, len(columns)) for values in summed], float)
+        sums[:, starts[1:]] -= np.add.reduceat(sums, starts, axis=1)[:, :-1]
+        return sums.cumsum(axis=1)
 
     def best(node: int, below: Floats) -> Split:
-        (rows, weight, total), (every, whole, mean) = (
-            (own[0], own[-2], own[-1]) for own in (below, below[:, 0, -1])
+        (rows, weight, total), (every, whole, overall) = (
+            (own[0], own[-2], own[-1]) for own in (below, below[:, -1])
         )
-        gains = (total - weight * (mean / whole)) ** 2 * (
-            (rows >= fewest) & (rows <= every - fewest)
-        )
-        gains /= np.maximum(weight * (whole - weight), 1e-12) / whole
-        column, cut = divmod(int(np.argmax(gains >= gains.max() - noise)), BINS)
-        empty = int(np.sum(rows[column] == rows[column, cut])) - 1
-        return Split(gains[column, cut], node, column, cut + empty // 2)
+        gains = (total - weight * (overall / (whole := max(whole, 1e-9)))) ** 2
+        gains *= (rows >= fewest) & (rows <= every - fewest)
+        gains /= np.maximum(weight * (whole - weight) / whole, 1e-9)
+        column = int(columns[cell := int(np.argmax(gains >= gains.max() - noise))])
+        # The cut goes halfway across any bins that these rows leave empty.
+        empty = np.count_nonzero(rows[cell : starts[column] + sizes[column]] == rows[cell]) - 1
+        return Split(gains[cell], node, column, int(cell - starts[column] + empty // 2))
 
     below, splits = tally(rows := np.arange(count)), list[Split]()
     waiting = {best(0, below): (rows, below)}

@@ -1,12 +1,16 @@
 """Large tables, many levels and several processes, against the truth and the plain result."""
 
+import gc
+
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client
+from sklearn.ensemble import HistGradientBoostingRegressor
 
 import causalviz as cv
+from causalviz.nuisance.feature import FeatureModel
 from causalviz.pipeline import job
 
 GRAPH = "c -> {x y}; x -> y"
@@ -76,3 +80,44 @@ def test_the_result_is_the_same_for_any_number_of_processes():
     )
     pd.testing.assert_frame_equal(one.to_frame(), two.to_frame(), rtol=1e-8)
     assert one.skipped == two.skipped != {}
+
+
+@pytest.mark.usefixtures("small_sample")
+@pytest.mark.parametrize("binary", [True, False])
+def test_an_instrument_uses_every_row(binary):
+    z, hidden, a, e = np.random.default_rng(0).normal(size=(4, 20_000))
+    z = 1.0 * (z > 0) if binary else z
+    data = pd.DataFrame({"z": z, "x": z + hidden + a}).assign(y=lambda t: t.x + 2 * hidden + e)
+    graph = "z -> x -> y; x <-> y"
+    found = cv.explain(None, data, graph, "x", outcome="y", method="instrument").contrast(0, 1)
+    # Two-stage least squares, and its standard error.
+    moved = np.cov(z, data.x)[0, 1]
+    slope = np.cov(z, data.y)[0, 1] / moved
+    error = np.std(data.y - slope * data.x) * z.std() / moved / len(z) ** 0.5
+    assert found.causal
+    assert found.estimate == pytest.approx(slope, abs=error / 2)
+    assert (found.upper - found.lower) / 3.92 == pytest.approx(error, rel=0.1)
+
+
+def test_a_features_fits_are_freed_before_the_next_without_a_collection():
+    data = world(3000).assign(z=lambda rows: np.cos(np.arange(3000) ** 2))
+    gc.collect()
+    gc.disable()
+    try:
+        cv.explain_all(lambda t: t.x + t.c, data, f"{GRAPH}; z -> y", outcome="y")
+        assert not [own for own in gc.get_objects() if type(own) is FeatureModel]
+    finally:
+        gc.enable()
+
+
+def test_features_that_share_a_trees_answers_get_their_own_curves():
+    data = world(6000).assign(z=lambda rows: np.cos(np.arange(6000) ** 2))
+    model = HistGradientBoostingRegressor(max_iter=30).fit(data[["c", "x", "z"]], data.y)
+    graph = f"{GRAPH}; z -> y"
+    for name, result in cv.explain_all(model, data, graph, outcome="y").items():
+        alone = cv.explain(
+            lambda t: model.predict(t[["c", "x", "z"]]), data, graph, name, outcome="y"
+        )
+        assert result.model_curve.curve.estimate == pytest.approx(
+            alone.model_curve.curve.estimate, abs=1e-7
+        )
