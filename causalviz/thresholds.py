@@ -79,6 +79,7 @@ DERIVED_ROUNDING, DERIVED_TURNING = 0.01, 0.1
 #: search of all cuts for a jump.
 PRODUCT_SCORE, RULE_SCORE, JUMP_SCORE = 3.7, 4.5, 5
 #: Trees are grown only if a step or a corner in the residuals reaches this, as chance does in 5%.
+#: Both it and the products' rise where a regression has over a thousand candidates.
 TREE_SCORE = 4.2
 #: With fewer rows such tests have little power, and trees and products cost little, so all are
 #: tried.

@@ -18,6 +18,7 @@ from benchmarks.speed.measure import Call, Row, timed
 Rows = Iterator[Row]
 #: The peer's fits all cost the same, so a few are timed, and scaled up to every feature.
 _PEER_FITS = 3
+_REAL_TABLES = {"AER/NMES1988": "visits", "AER/CPS1988": "wage", "ggplot2/diamonds": "price"}
 
 
 def _explain_all(n_rows: int, n_features: int) -> Call:
@@ -28,13 +29,26 @@ def _explain_all(n_rows: int, n_features: int) -> Call:
     return call
 
 
-def against_doubleml(n_rows: int, n_features: int) -> Rows:
-    call = _explain_all(n_rows, n_features)
-    data, ours = call.arguments[1], timed(call).seconds
+def _peer_seconds(data: pd.DataFrame) -> float:
     peers.doubleml_slopes(data[:200], list(data)[:1])  # Imports it.
     some = timed(lambda: peers.doubleml_slopes(data, list(data)[:_PEER_FITS])).seconds
+    return some * (data.shape[1] - 1) / _PEER_FITS
+
+
+def against_doubleml(n_rows: int, n_features: int) -> Rows:
+    call = _explain_all(n_rows, n_features)
     work = f"`explain_all`, {n_rows:,} rows, {n_features} features"
-    yield Row(work, ours, "DoubleML", some * n_features / _PEER_FITS, 10)
+    yield Row(work, timed(call).seconds, "DoubleML", _peer_seconds(call.arguments[1]), 10)
+
+
+def real_tables() -> Rows:
+    """Adjust each column for all the others. The peer takes a category as its code."""
+    for name, outcome in _REAL_TABLES.items():
+        model, data, graph = workloads.real_study(name, outcome)
+        ours = Call("explain_all", model, data, graph, outcome="y").warm().seconds
+        codes = data.apply(lambda own: own.cat.codes if own.dtype == "category" else own)
+        work = f"`explain_all`, {name}, {len(data):,} rows, {data.shape[1] - 1} features"
+        yield Row(work, ours, "DoubleML", _peer_seconds(codes.astype(float)))
 
 
 def wide() -> Rows:
@@ -147,6 +161,7 @@ def every_row() -> Rows:
 CASES = {
     "job-long": partial(against_doubleml, 20_000, 20),
     "job-wide": partial(against_doubleml, 2_000, 60),
+    "job-real": real_tables,
     "job-inputs": wide,
     "job-levels": many_levels,
     "job-interfaces": interfaces,

@@ -11,7 +11,6 @@ import numpy as np
 from causalviz.data.encoding import Floats
 from causalviz.data.sample import Sample
 from causalviz.nuisance.basis import Column, Expansion
-from causalviz.thresholds import MOST_WAVES
 
 _REMEMBERED_TARGETS = 16
 
@@ -144,28 +143,37 @@ class _Terms:
     def __init__(self, sample: Sample) -> None:
         self.folds = _Folds(sample.folds)
         self._weights = self.folds.dealt(sample.weights)
-        # Room that is never written takes no memory.
-        room = min(1 + (MOST_WAVES + 2) * len(sample.columns.names), 1_000)
-        self.matrix, self._size = _with_room(np.ones((1, len(sample))), room), 1
-        self.rough = _with_room(np.ones((1, len(sample)), np.float32), room)
+        self.matrix, self._size = np.ones((1, len(sample))), 1
+        self.rough = self.matrix.astype(np.float32)
         self._moments: dict[int, Floats] = {}
         self._places: dict[Column, list[int]] = {}
         self._grams, self._done = np.empty((len(self.folds.spans), 0, 0)), 0
 
     def find(self, rows: Expansion) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Give the place, the group and the owner of each term of these columns."""
-        index, groups, owners, waves, last = [0], [0], [-1], rows.waves, 1
+        groups, owners, waves, last, wanted = [0], [-1], rows.waves, 1, []
         for owner, part in enumerate(rows.parts):
-            places, own = self._places.setdefault(part.column, []), [1] * len(part.lines)
+            own = [1] * len(part.lines)
             if part.place is not None:
                 own += [last + 1] + [last + 2] * min(waves, part.column.most_waves)
                 last += 2
-            if len(places) < len(own):
-                places += self._add(np.vstack([part.lines, *part.curves(waves)])[len(places) :])
-            index += places[: len(own)]
+            wanted.append((part, self._places.setdefault(part.column, []), len(own)))
             groups += own
             owners += [owner] * len(own)
+        self._make_room(sum(max(count - len(places), 0) for _, places, count in wanted))
+        index = [0]
+        for part, places, count in wanted:
+            if len(places) < count:
+                places += self._add(np.vstack([part.lines, *part.curves(waves)])[len(places) :])
+            index += places[:count]
         return np.array(index), np.array(groups), np.array(owners)
+
+    def _make_room(self, more: int) -> None:
+        if self._size + more > len(self.matrix):
+            count = max(self._size + more, 3 * self._size // 2)
+            self.matrix, self.rough = (
+                _with_room(old[: self._size], count) for old in (self.matrix, self.rough)
+            )
 
     def holding(self, index: np.ndarray) -> tuple[Floats, np.ndarray]:
         """Give a matrix to pass over, and some terms' places in it. A few are worth copying out."""
@@ -188,10 +196,6 @@ class _Terms:
     def _add(self, terms: Floats) -> range:
         start, self._size = self._size, self._size + len(terms)
         self._moments.clear()
-        if self._size > len(self.matrix):
-            self.matrix, self.rough = (
-                _with_room(old[:start], 2 * self._size) for old in (self.matrix, self.rough)
-            )
         self.matrix[start : self._size] = self.folds.dealt(terms)
         self.rough[start : self._size] = terms
         return range(start, self._size)

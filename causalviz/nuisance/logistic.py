@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from causalviz.data.encoding import Flags, Floats
+from causalviz.data.sample import effective_rows
 from causalviz.nuisance.ridge import solver
 
 
@@ -19,12 +20,14 @@ def logistic(terms: Floats, target: Flags, weights: Floats, penalty: float) -> F
 def logistic_fits(
     terms: Floats, target: Flags, weights: Floats, penalty: float
 ) -> Iterator[Floats]:
-    """Yield the probabilities by a fit on every eighth row, if rows abound; and then on all."""
+    """Yield the probabilities by a fit on an eighth of the rows, if those suffice; then on all."""
     rows, ridge = np.flatnonzero(weights > 0), np.r_[1e-6, np.full(len(terms), penalty)]
-    coefficients, few = np.zeros(len(ridge)), rows[::8]
+    # Not every eighth row, which in a panel could be one wave; nor by a seed that made the data.
+    few = rows[np.random.default_rng([len(rows), 8]).random(len(rows)) < 1 / 8]
+    coefficients = np.zeros(len(ridge))
     coefficients[0] = logit(np.clip(weights @ target / weights.sum(), 1e-3, 1 - 1e-3))
-    abound = min(target[few].sum(), np.sum(~target[few])) > 4 * len(ridge)
-    for own in (few, rows) if abound else (rows,):
+    rarer = min(effective_rows(weights[few] * side) for side in (target[few], ~target[few]))
+    for own in (few, rows) if rarer > 4 * len(ridge) else (rows,):
         design = np.ones((len(ridge), len(own)))
         design[1:] = terms if len(own) == len(weights) else terms.take(own, axis=1)
         shares = weights[own] / weights[own].mean()

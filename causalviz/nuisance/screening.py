@@ -11,7 +11,7 @@ from scipy.special import ndtr, ndtri
 from causalviz.data.encoding import Floats
 from causalviz.nuisance.basis import Expansion, Part
 from causalviz.nuisance.tree import BINS
-from causalviz.thresholds import CHECK_ROWS, TREE_SCORE
+from causalviz.thresholds import TREE_SCORE
 
 #: So many rows of a few dozen terms stay in the processor's cache.
 _CACHED_ROWS = 5_000
@@ -60,8 +60,7 @@ class Screen:
         """Look at the residuals, and again without their tails if those could drown the rest."""
         if self._has_steps(fitted):
             return True
-        sizes = np.abs(self.residuals[self.weights > 0])
-        limit = 2.5 * np.median(sizes[:: 1 + len(sizes) // CHECK_ROWS])
+        limit = 2.5 * np.median(np.abs(self.residuals[self.weights > 0]))
         tamed = self.residuals.clip(-limit, limit)
         if np.sum(tamed**2) > np.sum(self.residuals**2) / 2:
             return False

@@ -240,9 +240,8 @@ class Subgroups:
 
         single, count = max(singles, key=size), len(self._clauses)
         # A second clause must earn its place: by chance alone it takes in a few more rows.
-        if (size(*pair) - size(single)) * np.count_nonzero(taken) > np.log(
-            count
-        ) * np.count_nonzero(left):
+        share = np.count_nonzero(taken) / np.count_nonzero(left)
+        if (size(*pair) - size(single)) * share > np.log(count):
             return pair, count**2 // 8 + 1
         return [single] if size(single) else [], len(cuts) + 1
 

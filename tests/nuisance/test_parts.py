@@ -12,7 +12,7 @@ from causalviz.data.encoding import middle_ranks
 from causalviz.data.rows import Rows
 from causalviz.data.sample import Sample
 from causalviz.nuisance.learner import Learner
-from causalviz.nuisance.logistic import logistic
+from causalviz.nuisance.logistic import logistic, logistic_fits
 from causalviz.nuisance.positivity import _could_sort, _running_range
 from causalviz.nuisance.tree import grow, leaves_of
 
@@ -79,3 +79,11 @@ def test_ranks_are_scipys_with_ties_and_holes():
     expected = (rankdata(values, nan_policy="omit") - 0.5) / np.isfinite(values).sum()
     assert middle_ranks(values) == pytest.approx(expected, nan_ok=True)
     assert np.isnan(middle_ranks(np.full(3, np.nan))).all()
+
+
+def test_the_first_logistic_fit_is_not_thrown_by_a_panels_order():
+    rng, first_wave = np.random.default_rng(0), np.arange(40_000) % 4 == 0
+    truth = np.where(first_wave, 0.05, 0.5)
+    terms, events = 2.0 * first_wave[None], rng.random(40_000) < truth
+    rough, _ = logistic_fits(terms, events, np.ones(40_000), 1.0)
+    assert rough == pytest.approx(truth, abs=0.03)

@@ -42,7 +42,7 @@ class Job:
 
     They come as one array for each setting, of outputs by cells by rows. With `picks`, a row has
     only the cells listed for it. If `summed`, the rows of a block are added up into one.
-    With several `questions`, as many like jobs are to come on the same rows.
+    With several `questions`, like jobs are to come on the same rows.
     """
 
     def __init__(
@@ -168,9 +168,8 @@ class Job:
         elif not self.summed:
             # The words are then unpacked, and each leaf that a row reaches is added to its cells.
             words = 3 * words + n_trees * n_rows * self.sizes.sum() / 50
-        if words * self._questions <= (
-            _MOST_WORDS_FOR_FEW_ROWS if n_rows <= _FEW_ROWS else _MOST_WORDS
-        ):
+        words *= max(1, self._questions / 3)  # Each kind of job serves about every third feature.
+        if words <= (_MOST_WORDS_FOR_FEW_ROWS if n_rows <= _FEW_ROWS else _MOST_WORDS):
             if self.picks is not None:
                 raise Unsupported("too few predictions to load numba for")
             return kernel

@@ -125,7 +125,7 @@ class TreePath:
         n_plain = sum(own.size for own in picks) if picks else len(frame) * sum(map(len, settings))
         with falling_back(self.model):
             least = predictions_to_read(split_pipeline(self.model)[1])
-            if n_plain < max(least, _LEAST_PICKS / self.questions if picks else 0):
+            if n_plain < max(least, _LEAST_PICKS if picks else 0):
                 return None
             if self._prepared is None:
                 self._prepared = PreparedModel(
