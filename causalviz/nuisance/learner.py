@@ -24,7 +24,7 @@ from causalviz.nuisance.design import Design
 from causalviz.nuisance.fit import Fit
 from causalviz.nuisance.ridge import ridge
 from causalviz.nuisance.search import Pairs, Products, Search, Terms
-from causalviz.thresholds import FEWEST_ROWS, GATE_ROWS, REMEMBERED_CELLS
+from causalviz.thresholds import CHECK_ROWS, FEWEST_ROWS, GATE_ROWS, REMEMBERED_CELLS
 
 Fitted = tuple[Fit, Pairs | None]
 
@@ -143,7 +143,7 @@ class _Growing:
 
     def add_products(self, had: Products | None) -> Pairs:
         """Add the plainest products first, so that the rest are sought in what those leave."""
-        for many in (False, True):
+        for many in (False, True, True):
             search = self.search
             self.add(found := search.products(many=many))
             self._products = Products(np.vstack([self._products.places, found.places]))
@@ -155,7 +155,10 @@ class _Growing:
 
     @property
     def needs_trees(self) -> bool:
-        return len(self._products) > 2 or self.search.needs_trees(self._target - self.left)
+        """Products are seldom all of an interaction, and on few rows the quick test can miss the rest."""
+        few = np.count_nonzero(self._design.weights) <= CHECK_ROWS
+        hinted = len(self._products) > (0 if few else 2)
+        return hinted or self.search.needs_trees(self._target - self.left)
 
     def add_rules(self) -> None:
         """Take rules from the target itself and, twice, from what is left of it."""

@@ -93,7 +93,7 @@ class Search(Screen):
     def products(self, *, many: bool) -> Products:
         """Screen all pairs, and triples that hold two of the leading columns (Friedman 1991).
 
-        The best few are tested; and if `many` are wanted and the screen shows more, then those too.
+        The best few are tested, and give one; or up to ten if `many` are wanted.
         """
         order = np.argsort(-self.pair_scores.max(axis=1)[1:], kind="stable") + 1
         triples = self.scores(self.rows.factors[order], min(12, len(order)))
@@ -109,7 +109,7 @@ class Search(Screen):
                 break
             if scores[best[count:]].max(initial=0) < least:
                 break
-        return Products(found)
+        return Products(found if many else found[:1])
 
     def pairs(self, *had: Products | None) -> Pairs:
         """Score the products of two columns, but for those that the fit has."""
@@ -129,28 +129,15 @@ class Search(Screen):
         return Rules(products, splits, clear + 1)
 
     def _clear(self, terms: np.ndarray, least: float) -> np.ndarray:
-        """Pick terms by a score test that neither heavy tails nor clusters can inflate.
-
-        Each is tested beside those picked before it (forward selection), so that one strong term
-        does not bring in all its likenesses.
-        """
+        """Pick terms by a score test that neither heavy tails nor clusters can inflate."""
         weights = self.weights.astype(np.float32)
         slopes = self._solve(product(terms * weights, self.rough.T).T).T.astype(np.float32)
         terms = terms - product(slopes, self.rough)
         sums = sum_within((terms * self.pull).T, self.sample.clusters)
-        gram, spread, totals = (
-            own.astype(float) for own in ((terms * weights) @ terms.T, sums.T @ sums, sums.sum(0))
-        )
-        mix, picked, rounding = np.eye(len(terms)), list[int](), 1e-4 * np.diag(spread) + 1e-300
-        while len(picked) < min(10, len(terms)):
-            variances = np.sum(mix @ spread * mix, axis=1).clip(0) + rounding
-            scores = np.abs(mix @ totals) / np.sqrt(variances)
-            if scores[best := int(np.argmax(scores > scores.max() - 1e-3))] <= least:
-                break
-            picked.append(best)
-            shared = mix @ gram @ mix[best]
-            mix = mix - np.outer(shared / shared[best], mix[best])
-        return np.array(picked, int)
+        scores = np.abs(sums.sum(axis=0)) / np.sqrt(np.einsum("ij,ij->j", sums, sums) + 1e-30)
+        # Rounded, so that the last digits do not choose between terms that are the same.
+        best = np.argsort(-scores.round(3), kind="stable")[:10]
+        return best[scores[best] > least]
 
     def _least_corner(self, count: int) -> float:
         return among_many(TREE_SCORE, count)
