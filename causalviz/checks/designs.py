@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from causalviz.checks.overlap.room import near_rows
 from causalviz.checks.subject import Support
 from causalviz.errors import list_names
 from causalviz.estimands import ADJUSTED_PD, Population
+from causalviz.estimators.estimate import Estimate
 from causalviz.estimators.instrument import Ratio, as_experiment, effects_of
 from causalviz.estimators.problem import Problem
 from causalviz.results.condition import Condition
@@ -47,12 +49,15 @@ def experiment_of(problem: Problem) -> tuple[Problem, Condition]:
     return cache[key]
 
 
-def instrument_ratio(problem: Problem) -> Ratio:
+def instrument_ratio(
+    problem: Problem, effects: Callable[[Problem, Problem], Estimate] = effects_of
+) -> Ratio:
+    """Divide the instrument's two `effects`. The first answer serves the check and the curve."""
     (experiment, found), cache = experiment_of(problem), problem.feature.cache
     if (key := ("ratio", experiment.estimand)) not in cache:
         cache[key] = Ratio(*[np.nan] * 4)
         if not found.failed:
-            cache[key] = Ratio.of(effects_of(problem, experiment).band(problem.sample.clusters))
+            cache[key] = Ratio.of(effects(problem, experiment).band(problem.sample.clusters))
     return cache[key]
 
 

@@ -155,7 +155,7 @@ class _Growing:
 
     @property
     def needs_trees(self) -> bool:
-        """Products are seldom all of an interaction, and on few rows the quick test can miss the rest."""
+        """Products are seldom all of an interaction, and on few rows a test can miss the rest."""
         few = np.count_nonzero(self._design.weights) <= CHECK_ROWS
         hinted = len(self._products) > (0 if few else 2)
         return hinted or self.search.needs_trees(self._target - self.left)

@@ -17,7 +17,7 @@ from causalviz.pipeline.answers import Answer, pair_contrasts
 from causalviz.pipeline.comparing import compare_curves, model_answer, model_fit
 from causalviz.pipeline.describing import notes, overlap_picture, weighting
 from causalviz.pipeline.job import Job
-from causalviz.pipeline.pooling import is_pooled, pooled
+from causalviz.pipeline.pooling import is_pooled, pool_instrument, pooled
 from causalviz.pipeline.remedies import checked, graph_remedies
 from causalviz.pipeline.stages import estimand_of, grid_of, identify, pose, settle
 from causalviz.results.axis import write_value
@@ -33,6 +33,7 @@ def explain_feature(job: Job, feature: str) -> Explanation:
 def explain_verdict(job: Job, verdict: Verdict) -> Explanation:
     """Estimate, check and label what the graph has been asked."""
     with one_thread(), closing(pose(job, estimand_of(verdict))) as problem:
+        pool_instrument(job, problem)
         subject = settle(job, verdict, problem)
         answer = answer_of(job, subject)
         result = explanation_of(job, subject, answer)
@@ -45,13 +46,14 @@ def explain_verdict(job: Job, verdict: Verdict) -> Explanation:
 def check_feature(job: Job, verdict: Verdict) -> tuple[Condition, ...]:
     """Give the conditions that the data add to a verdict, without drawing its curve."""
     with one_thread(), closing(pose(job, estimand_of(verdict))) as problem:
+        pool_instrument(job, problem)
         return checked(job, settle(job, verdict, problem))
 
 
 def answer_of(job: Job, subject: Subject) -> Answer:
     """Estimate on the sample; or on every row, if there are more and the curve has support."""
     problem, supported = subject.problem, subject.support.supported
-    if is_pooled(job, problem) and supported.any():
+    if is_pooled(job, problem) and supported.any() and problem.estimand.instrument is None:
         estimate, misfit = pooled(job, problem, problem.grid)
         return Answer(
             problem, estimate, supported, misfit, lambda own, grid: pooled(job, own, grid)[0]

@@ -15,12 +15,12 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from causalviz.checks.designs import experiment_of
+from causalviz.checks.designs import instrument_ratio
 from causalviz.data.progress import progress_bar
 from causalviz.data.rows import Rows
 from causalviz.data.sample import Sample
 from causalviz.estimators.estimate import Estimate
-from causalviz.estimators.instrument import Ratio, as_experiment, effects_of, line_of
+from causalviz.estimators.instrument import as_experiment, effects_of
 from causalviz.estimators.misfit import misfit_of, stretches
 from causalviz.estimators.problem import Problem
 from causalviz.pipeline.job import Job
@@ -39,17 +39,19 @@ def is_pooled(job: Job, problem: Problem) -> bool:
 
 
 def pooled(job: Job, problem: Problem, grid: Grid) -> tuple[Estimate, Misfit | None]:
-    """Estimate a curve on every row. An instrument's two effects are averaged, and then divided."""
-    if problem.estimand.instrument is None:
-        return _averaged(job, problem, partial(estimate_of, grid=grid))
-    population = experiment_of(problem)[0].estimand.population
+    """Estimate a curve on every row."""
+    return _averaged(job, problem, partial(estimate_of, grid=grid))
 
-    def effects(part: Problem) -> Estimate | None:
-        experiment = as_experiment(part).asking(population=population)
-        return effects_of(part, experiment) if experiment.enough_rows else None
 
-    both = _averaged(job, problem, effects)[0].band(problem.sample.clusters)
-    return line_of(problem, grid, Ratio.of(both)), None
+def pool_instrument(job: Job, problem: Problem) -> None:
+    """Take an instrument's two effects from every row, before its strength is judged by them."""
+
+    def of_part(experiment: Problem, part: Problem) -> Estimate | None:
+        own = as_experiment(part).asking(population=experiment.estimand.population)
+        return effects_of(part, own) if own.enough_rows else None
+
+    if problem.estimand.instrument is not None and is_pooled(job, problem):
+        instrument_ratio(problem, lambda _, own: _averaged(job, problem, partial(of_part, own))[0])
 
 
 def _averaged(

@@ -121,3 +121,19 @@ def test_features_that_share_a_trees_answers_get_their_own_curves():
         assert result.model_curve.curve.estimate == pytest.approx(
             alone.model_curve.curve.estimate, abs=1e-7
         )
+
+
+@pytest.mark.usefixtures("small_sample")
+@pytest.mark.parametrize("strength", [0.0, 0.1])
+def test_an_instruments_strength_is_judged_on_every_row(strength):
+    """One that only the sample shows is refused, and one too weak for the sample is not."""
+    z, hidden, a, e = np.random.default_rng(0).normal(size=(4, 40_000))
+    sampled = np.isin(
+        np.arange(40_000), np.random.default_rng(0).choice(40_000, 2000, replace=False)
+    )
+    x = z * np.where(sampled, 0.15 - 1.5 * strength, strength - 0.008) + hidden + a
+    data = pd.DataFrame({"z": z, "x": x, "y": x + hidden + e})
+    graph, options = "z -> x -> y; x <-> y", {"outcome": "y", "method": "instrument"}
+    assert cv.explain(None, data[sampled], graph, "x", **options).causal == (not strength)
+    result = cv.explain(None, data, graph, "x", **options)
+    assert result.causal == bool(strength) == np.isfinite(result.contrast(0, 1).lower)

@@ -35,6 +35,7 @@ _MOST_ENCODED_NUMBERS = 2**25
 _FEW_ROWS = 2000
 _MOST_WORDS_FOR_FEW_ROWS = 1e8
 _MOST_WORDS = 1e7
+_WORDS_TO_LOAD = 5e7
 
 
 class Job:
@@ -157,7 +158,7 @@ class Job:
         return ceil(len(self.frame) / ceil(len(self.frame) / most))
 
     def _choose_kernel(self) -> ModuleType:
-        """Choose by the job alone, so that the same call always rounds in the same way."""
+        """Choose by the call alone, so that the same call always rounds in the same way."""
         n_rows, ensemble = len(self.frame), self.model.ensemble
         n_trees = sum(len(score.roots) for score in ensemble.scores)
         n_nodes = len(ensemble.nodes.column) * n_trees / len(ensemble.nodes.roots)
@@ -168,8 +169,13 @@ class Job:
         elif not self.summed:
             # The words are then unpacked, and each leaf that a row reaches is added to its cells.
             words = 3 * words + n_trees * n_rows * self.sizes.sum() / 50
-        words *= max(1, self._questions / 3)  # Each kind of job serves about every third feature.
-        if words <= (_MOST_WORDS_FOR_FEW_ROWS if n_rows <= _FEW_ROWS else _MOST_WORDS):
+        # Each kind of job serves about every third feature, and together they may repay the load.
+        repaid = self._questions > 1 and (
+            self.model.is_compiled or words * self._questions / 3 > _WORDS_TO_LOAD
+        )
+        if not repaid and words <= (
+            _MOST_WORDS_FOR_FEW_ROWS if n_rows <= _FEW_ROWS else _MOST_WORDS
+        ):
             if self.picks is not None:
                 raise Unsupported("too few predictions to load numba for")
             return kernel
@@ -177,6 +183,7 @@ class Job:
             from causalviz.models.trees import compiled
         except ImportError as error:
             raise Unsupported(f"numba does not load: {error}") from error
+        self.model.is_compiled = True
         return compiled
 
 

@@ -30,6 +30,7 @@ class PreparedModel:
         self.n_outputs = len(outputs)
         self.ensemble = read_ensemble(estimator, outputs)
         self.splits = Splits(self.ensemble.nodes)
+        self.is_compiled = False
         self._answered: dict[int | None, tuple[bytes, Answers]] = {}
         order = self.ensemble.column_order
         self.sources = sources if order is None else [sources[column] for column in order]
