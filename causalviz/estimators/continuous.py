@@ -97,7 +97,7 @@ class Doses:
         """
         problem, chooser = self.problem, self._chooser
         jumps = chooser.jumps(JUMP_SCORE if problem.trees else DOUBTFUL_JUMP_SCORE)
-        curves, bends = chooser.knots(chooser.jumps(JUMP_SCORE))
+        curves, bends = chooser.knots(jumps)
         return chooser.series(problem, curves[problem.trees], bends[problem.trees], jumps)
 
     @cached_property

@@ -24,6 +24,7 @@ from causalviz.thresholds import (
     CURVE_KNOTS,
     DOUBTFUL_JUMP_SCORE,
     FEW_CROSSING,
+    JUMP_SCORE,
     MOST_JUMPS,
 )
 
@@ -84,10 +85,16 @@ class Chooser:
     def _pilot(self, jumps: Jumps) -> Series:
         return self.series(self.problem, 8, 2, jumps)
 
+    @cached_property
+    def _cells(self) -> _Cells:
+        """Cells that no jump crosses, whether it is clear or doubtful."""
+        pilot, doubtful = self._pilot(self.jumps(JUMP_SCORE)), self.jumps(DOUBTFUL_JUMP_SCORE)
+        return _Cells(pilot, self.target, self._order, doubtful)
+
     @remembered
     def knots(self, jumps: Jumps) -> tuple[list[int], list[int]]:
         """Give the sizes that cross-validation picks for the curve and the bend, and the next."""
-        cells, rows = _Cells(self._pilot(jumps), self.target, self._order, jumps), self._rows
+        cells, rows = self._cells, self._rows
 
         def choose(sizes: Sequence[int], terms: int, build: Callable[[int], Series]) -> list[int]:
             sizes = [size for size in sizes if size == sizes[0] or 8 * size * terms <= rows]

@@ -139,26 +139,39 @@ class _Growing:
         self._learner, self._target, self.terms = learner, target, list[Terms]()
         self._design, self._products = learner.design, Products(np.empty((0, 3), int))
         self._moments: Floats | None = None
+        self._interacts = False
         self._fit()
 
     def add_products(self, had: Products | None) -> Pairs:
-        """Add the plainest products first, so that the rest are sought in what those leave."""
-        for many in (False, True, True):
-            search = self.search
-            self.add(found := search.products(many=many))
-            self._products = Products(np.vstack([self._products.places, found.places]))
-            if not len(found) or self.is_exact:
-                break
+        """Add the clear products, and the weak ones if together they are clear.
+
+        Many rows show all of a product's likenesses too. There the best few go first, and the rest
+        follow only if those leave a product behind. Products are seldom all of an interaction, so
+        that calls for trees, as does any product on fewer rows.
+        """
+        search, few = self.search, int(np.count_nonzero(self._design.weights)) <= CHECK_ROWS
+        self._add_new(found := search.products(many=few))
+        self._interacts = len(found) > 0
+        if self._interacts and not few and not self.is_exact:
+            self._interacts = len(self.search.products(many=False)) > 0
+            if self._interacts:
+                self._add_new(search.products(many=True))
+            else:
+                search = self.search
         pairs = search.pairs(self._products, had)
         self.add(weak := pairs.weak(None), together=True)
         return pairs.without(weak)
 
+    def _add_new(self, found: Products) -> None:
+        had = self._products.places
+        self.add(
+            new := Products(found.places[~(found.places[:, None] == had).all(axis=2).any(axis=1)])
+        )
+        self._products = Products(np.vstack([had, new.places]))
+
     @property
     def needs_trees(self) -> bool:
-        """Products are seldom all of an interaction, and on few rows a test can miss the rest."""
-        few = np.count_nonzero(self._design.weights) <= CHECK_ROWS
-        hinted = len(self._products) > (0 if few else 2)
-        return hinted or self.search.needs_trees(self._target - self.left)
+        return self._interacts or self.search.needs_trees(self._target - self.left)
 
     def add_rules(self) -> None:
         """Take rules from the target itself and, twice, from what is left of it."""

@@ -93,7 +93,7 @@ class Search(Screen):
     def products(self, *, many: bool) -> Products:
         """Screen all pairs, and triples that hold two of the leading columns (Friedman 1991).
 
-        The best few are tested, and give one; or up to ten if `many` are wanted.
+        The best few are tested; and if `many` are wanted and the screen shows more, then those too.
         """
         order = np.argsort(-self.pair_scores.max(axis=1)[1:], kind="stable") + 1
         triples = self.scores(self.rows.factors[order], min(12, len(order)))
@@ -109,7 +109,7 @@ class Search(Screen):
                 break
             if scores[best[count:]].max(initial=0) < least:
                 break
-        return Products(found if many else found[:1])
+        return Products(found)
 
     def pairs(self, *had: Products | None) -> Pairs:
         """Score the products of two columns, but for those that the fit has."""

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from benchmarks import kang_schafer
 from causalviz.data.rows import Rows
 from causalviz.data.sample import Sample
 from causalviz.nuisance.default import FlexibleRegressor
@@ -67,3 +68,12 @@ def test_propensities_match_the_true_ones():
     untreated, treated = (model.propensity(("c",), level, None) for level in (0, 1))
     assert np.abs(treated - expit(c - 1)).mean() < 0.02
     assert untreated + treated == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_what_a_product_leaves_of_an_interaction_is_learnt_on_a_thousand_rows(seed):
+    """On Kang and Schafer's columns the smooth fit leaves 10, and the quick test sees nothing."""
+    data = kang_schafer.sample(1000, seed)
+    sample = sample_of(data.drop(columns="y"))
+    fitted = Learner(sample, sample.columns.names).fit(data.y.to_numpy()).held_out[1]
+    assert np.std(data.y - fitted) < 7.5
