@@ -31,14 +31,14 @@ def _explain_all(n_rows: int, n_features: int) -> Call:
 
 def _peer_seconds(data: pd.DataFrame) -> float:
     peers.doubleml_slopes(data[:200], list(data)[:1])  # Imports it.
-    some = timed(lambda: peers.doubleml_slopes(data, list(data)[:_PEER_FITS])).seconds
+    some = timed(lambda: peers.doubleml_slopes(data, list(data)[:_PEER_FITS]), fewest=3).seconds
     return some * (data.shape[1] - 1) / _PEER_FITS
 
 
 def against_doubleml(n_rows: int, n_features: int) -> Rows:
     call = _explain_all(n_rows, n_features)
     work = f"`explain_all`, {n_rows:,} rows, {n_features} features"
-    yield Row(work, timed(call).seconds, "DoubleML", _peer_seconds(call.arguments[1]), 10)
+    yield Row(work, timed(call, fewest=3).seconds, "DoubleML", _peer_seconds(call.arguments[1]), 10)
 
 
 def real_tables() -> Rows:

@@ -34,10 +34,12 @@ class Timing:
     result: Any
 
 
-def timed(work: Callable[[], Any], clock: Callable[[], float] = time.process_time) -> Timing:
-    """Take the best of up to five runs, as many as start within two seconds."""
+def timed(
+    work: Callable[[], Any], clock: Callable[[], float] = time.process_time, fewest: int = 1
+) -> Timing:
+    """Take the best of up to five runs, as many as start within two seconds, or the `fewest`."""
     times: list[float] = []
-    while len(times) < 5 and sum(times) < 2:
+    while len(times) < fewest or (len(times) < 5 and sum(times) < 2):
         start = clock()
         result = work()
         times.append(clock() - start)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from causalviz.checks.subject import Subject, Trial
-from causalviz.data.encoding import Encoded, Floats, encode
+from causalviz.data.encoding import Encoded, Floats, encode, side_by_side
 from causalviz.data.sample import Sample
 from causalviz.estimators.splines import Splines
 from causalviz.nuisance.groups import Grouping, within
@@ -40,14 +40,16 @@ def check_independent_rows(subject: Subject) -> Iterator[Condition]:
     # Trees can recall a group from its other rows. If that is why overlap failed, do without them.
     trusted = not subject.support.condition.failed
     absorbed = problem.positivity.groupings(given) if trusted else {}
-    residuals = np.column_stack(
-        [problem.feature.residuals(given, trusted), target.residuals(given, False)]
+    residuals = side_by_side(
+        problem.feature.residuals(given, trusted), target.residuals(given, False)
     )
     groupings = [Grouping(sample.columns[name]) for name in absorbed]
     # An estimate from all the rows has more companions for each row than the sample shows.
     scale = 1 / sample.fraction if verdict.outcome is not None else 1.0
     test = _Moulton(
-        within(residuals[rows], groupings, np.ones(len(sample))), sample.clusters, scale
+        within(residuals.T.compress(rows, axis=1).T, groupings, np.ones(len(sample))),
+        sample.clusters,
+        scale,
     )
 
     moved = verdict.graph.descendants(
@@ -98,6 +100,8 @@ def _grouping(sample: Sample, columns: Encoded, name: str) -> Grouping:
 
 
 def _order(sample: Sample, columns: Encoded, name: str) -> np.ndarray:
+    if name in sample.columns.names:
+        return sample.order_by(name)
     return sample.recall(("order", name), lambda: sample.order_of(columns[name]))
 
 
@@ -147,7 +151,7 @@ class _Moulton:
         """Try runs in the order of a number or a date, if next neighbours show any likeness."""
         if column.types[0].levels is not None:
             return {}
-        left = self.residuals[order, -1] - self.residuals[:, -1].mean()
+        left = self.residuals[:, -1][order] - self.residuals[:, -1].mean()
         products = left[1:] * left[:-1]
         if products.sum() <= 3 * np.linalg.norm(products):
             return {}

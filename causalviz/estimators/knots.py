@@ -16,7 +16,7 @@ from causalviz.data.sample import effective_rows
 from causalviz.estimators.jumps import jumps_in
 from causalviz.estimators.problem import Problem
 from causalviz.estimators.series import Scores, Series
-from causalviz.estimators.splines import Splines, splines_of
+from causalviz.estimators.splines import Basis, Splines, splines_of
 from causalviz.nuisance.feature import remembered
 from causalviz.thresholds import (
     BEND_KNOTS,
@@ -115,6 +115,7 @@ class _Cells:
     """
 
     def __init__(self, pilot: Series, target: Floats, order: np.ndarray, jumps: Jumps) -> None:
+        self.cache: dict[Any, Any] = {}
         fit, scores, values = pilot.fit, pilot.scores, pilot.problem.feature.values[order]
         starts = np.flatnonzero(np.append(True, np.diff(values) > 0))
         if len(starts) > CHOICE_CELLS:
@@ -152,12 +153,16 @@ class _Cells:
         fixed = columns[:, self._count + 1 :]
         self._overall = (fixed.T * fit.weights) @ fixed
 
+    @remembered
+    def _at_points(self, basis: Basis) -> Floats:
+        return basis(self.points)
+
     def misfit(self, series: Series, rows: float) -> float:
         """Score a fit by generalised cross-validation, as if on this many independent rows.
 
         Each term counts double, as the plain score often picks too many (Kim and Gu 2004).
         """
-        blocks = [series.curve(self.points), *[series.bend(self.points)[:, 1:]] * self._count]
+        blocks = [series.curve(self.points), *[self._at_points(series.bend)[:, 1:]] * self._count]
         terms, owners = (
             np.hstack(blocks),
             np.repeat(np.arange(len(blocks)), [b.shape[1] for b in blocks]),

@@ -83,8 +83,13 @@ class LeastSquares:
         return np.copysign(np.maximum(np.abs(errors), least), errors)
 
     @cached_property
+    def _pulls(self) -> Floats:
+        """How each row's weighted target moves each coefficient, as coefficients by rows."""
+        return self.inverse @ self.design.T
+
+    @cached_property
     def _own_leverage(self) -> Floats:
-        return self.weights * np.einsum("ji,ji->i", self.inverse @ self.design.T, self.design.T)
+        return self.weights * np.einsum("ji,ji->i", self._pulls, self.design.T)
 
     @cached_property
     def _leverage(self) -> tuple[Floats, Floats]:
@@ -104,8 +109,9 @@ class LeastSquares:
         """Estimate combinations of the coefficients, one for each row of `terms`."""
         coefficients, residuals = self.coefficients(target), self.residuals(target)
         errors = self.errors(residuals)
-        pulls = (self.design.T * (self.weights * errors)).T
-        estimate = Estimate.of(terms @ coefficients, pulls, self.inverse @ terms.T)
+        pulls = self._pulls[used := terms.any(axis=0)]
+        pulls *= self.weights * errors
+        estimate = Estimate.of(terms @ coefficients, pulls.T, terms[:, used].T)
         if self._groupings:  # A level, unlike a contrast, depends on which groups were sampled.
             effects = self._fitted_rows(target) - self._raw @ coefficients - residuals
             level = terms @ self.coefficients(np.ones(len(target)))

@@ -90,6 +90,11 @@ class Design:
         """Where `ridge` keeps the factors that serve any target."""
         return []
 
+    @cached_property
+    def first_root(self) -> list[Floats]:
+        """Where it keeps the first step in tuning, which is the same for any target."""
+        return []
+
     def moments(self, targets: Floats, known: Floats | None = None) -> Floats:
         """Sum each term times each weighted target, as folds by targets by terms.
 

@@ -58,6 +58,11 @@ def _factor(gram: Floats, penalties: Floats | float) -> Floats:
     return _factor(gram, penalties + 1e-9 * (np.diag(gram) + penalties + 1)) if failed else factor
 
 
+def _root(gram: Floats, penalties: Floats) -> Floats:
+    """Give the matrix whose square is the inverse."""
+    return dtrtri(_factor(gram, penalties), lower=True, overwrite_c=True)[0].T
+
+
 def _penalties(
     design: Design, gram: Floats, moments: Floats, squares: float
 ) -> tuple[np.ndarray, Floats]:
@@ -65,13 +70,15 @@ def _penalties(
     weights = design.weights
     n, groups, kept = max(int(np.count_nonzero(weights)), 1), design.groups, np.arange(len(gram))
     penalty, unevenness = np.append(1e-8, np.full(groups.max(), 3.0)), weights @ weights / n
-    for _ in range(6):
-        root = dtrtri(_factor(gram, penalty[groups]), lower=True, overwrite_c=True)[0].T
+    if not design.first_root:
+        design.first_root.append(_root(gram, penalty[groups]))
+    for turn in range(6):
+        root = _root(gram, penalty[groups]) if turn else design.first_root[0]
         coefficients, spread = root @ (moments @ root), np.einsum("ij,ij->i", root, root)
         freedom = np.bincount(groups, 1 - penalty[groups] * spread, len(penalty)).clip(1e-9)
         misfit = squares - 2 * coefficients @ moments + coefficients @ gram @ coefficients
         # Unequal weights carry less information than their sum suggests.
-        noise = unevenness * max(misfit, 1e-12 * squares) / max(n - freedom.sum(), 1)
+        noise = unevenness * max(float(misfit), 1e-12 * squares) / max(n - freedom.sum(), 1)
         size = np.bincount(groups, coefficients**2, len(penalty)) + 1e-12 * noise + 1e-300
         penalty[1:] = (freedom * noise / size).clip(1e-7 * n, 1e9)[1:]
         if not (alive := (freedom[groups] > LEAST_FREEDOM) | (groups < 2)).all():

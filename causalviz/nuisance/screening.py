@@ -60,7 +60,8 @@ class Screen:
         """Look at the residuals, and again without their tails if those could drown the rest."""
         if self._has_steps(fitted):
             return True
-        limit = 2.5 * np.median(np.abs(self.residuals[self.weights > 0]))
+        sizes = np.abs(self.residuals[self.weights > 0], dtype=np.float32)
+        limit = 2.5 * np.partition(sizes, middle := len(sizes) // 2)[middle]
         tamed = self.residuals.clip(-limit, limit)
         if np.sum(tamed**2) > np.sum(self.residuals**2) / 2:
             return False

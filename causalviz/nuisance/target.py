@@ -45,7 +45,7 @@ class TargetModel:
         """The values at which every row is predicted: common levels, or low, middle and high."""
         if (levels := self.feature.levels) is not None:
             return 1.0 * levels[:MODELLED_LEVELS]
-        return np.quantile(self.feature.values[self.usable], [0.1, 0.5, 0.9])
+        return np.quantile(self.feature.ordered(self.usable), [0.1, 0.5, 0.9])
 
     @property
     def _as_levels(self) -> str | None:
