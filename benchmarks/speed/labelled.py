@@ -82,12 +82,12 @@ def interfaces() -> Rows:
     from causalviz.cli import main
 
     call = _explain_all(5_000, 20)
-    (model, data, graph), api = call.arguments, timed(call)
+    (model, data, graph), api = call.arguments, timed(call, fewest=2)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         data.to_csv("data.csv", index=False)
         graph.save("graph.dagitty")
         model.booster_.save_model("model.txt")
-        report = timed(lambda: api.result.to_html(Path("report.html"))).seconds
+        report = timed(lambda: api.result.to_html(Path("report.html")), fewest=2).seconds
         yield Row(
             "`to_html`, 20 features, 5,000 rows", report, "the analysis", api.seconds, at_most=1
         )

@@ -1,11 +1,12 @@
 """Titles and captions that wrap to the width of their axes, so that none is clipped."""
 
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont
 from matplotlib.text import Annotation
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Bbox
@@ -18,6 +19,16 @@ _SLACK = 1.04
 
 def text_width(text: str, font: FontProperties) -> float:
     """Measure one line of plain text, in points."""
+    return _text_width(text, *_settled(font))
+
+
+def _settled(font: FontProperties) -> tuple[FontProperties, str]:
+    """Give a key for what is measured once. A font can change, as can the file that it names."""
+    return font.copy(), findfont(font)
+
+
+@lru_cache(maxsize=4096)
+def _text_width(text: str, font: FontProperties, _file: str) -> float:
     text = printable(text)
     if families := as_typed(text).get("family"):
         font = font.copy()
@@ -25,7 +36,8 @@ def text_width(text: str, font: FontProperties) -> float:
     return _SLACK * text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
 
 
-def _stretch(font: FontProperties, dpi: float) -> float:
+@lru_cache(maxsize=64)
+def _stretch(font: FontProperties, _file: str, dpi: float) -> float:
     """Measure how much wider still type is set at a low resolution, where pixels are coarse."""
     sample = "Partial dependence of the model's prediction"
     pixels = RendererAgg(1, 1, dpi).get_text_width_height_descent(sample, font, ismath=False)[0]
@@ -40,8 +52,8 @@ def axes_width(ax: Axes) -> float:
 
 def wrap(text: str, font: FontProperties, width: float) -> str:
     """Break text into lines of at most `width` points, inside a word only if it is too long."""
-    text = printable(text)
-    widths = {letter: text_width(f"|{letter}|", font) for letter in set(text) - {"\n"}}
+    text, key = printable(text), _settled(font)
+    widths = {letter: _text_width(f"|{letter}|", *key) for letter in set(text) - {"\n"}}
     bars = text_width("||", font)  # A space alone has no outline to measure.
     lines = []
     for rest in text.split("\n"):
@@ -64,7 +76,7 @@ class Heading(Annotation):
         # panel, and reads dollar signs as mathematics.
         assert isinstance(self.axes, Axes)
         text, font = self.get_text(), self.get_fontproperties()
-        width = axes_width(self.axes) / _stretch(font, self.axes.figure.dpi)
+        width = axes_width(self.axes) / _stretch(*_settled(font), self.axes.figure.dpi)
         room = width / font.get_size_in_points()
         if self._wrapped[:2] != (text, room):
             self._wrapped = (text, room, wrap(text, font, width))
