@@ -109,11 +109,10 @@ class Sample:
     def some(self, most: int, complete: frozenset[str] = frozenset()) -> Sample:
         """Keep up to `most` rows that are `complete` in some columns; the same ones each time."""
 
-        def fewer() -> list[Sample]:
-            kept = self.rows(self.draw(most, self.columns.columns(sorted(complete)).complete()))
-            return [kept] * (kept is not self)  # Holding itself, it would outlive its job.
-
-        return next(iter(self.recall(("some", most, complete), fewer)), self)
+        if len(self) <= most and not complete:  # Cached, it would hold itself and outlive its job.
+            return self
+        among = self.columns.columns(sorted(complete)).complete
+        return self.recall(("some", most, complete), lambda: self.rows(self.draw(most, among())))
 
     def as_table(self) -> Table:
         return MemoryTable(Rows(self.frame, self.weights), Source(weighted=True))
